@@ -1,0 +1,41 @@
+import type { ReceivedText } from "./types.ts";
+
+export const apiVersion = "2010-04-01";
+
+/** Twilio's Message resource. A Messaging Service has chosen no sender yet when it answers `accepted`. */
+export function messageResource(
+  accountSid: string,
+  text: ReceivedText,
+  status: "accepted" | "queued" | "sent",
+): Record<string, unknown> {
+  const path = `/${apiVersion}/Accounts/${accountSid}/Messages/${text.sid}`;
+  const date = text.at.toUTCString().replace("GMT", "+0000");
+  return {
+    account_sid: accountSid,
+    api_version: apiVersion,
+    body: text.body,
+    date_created: date,
+    date_sent: status === "sent" ? date : null,
+    date_updated: date,
+    direction: "outbound-api",
+    error_code: null,
+    error_message: null,
+    from: text.from ?? null,
+    messaging_service_sid: text.messagingServiceSid ?? null,
+    num_media: "0",
+    num_segments: String(status === "accepted" ? 0 : estimateSegments(text.body)),
+    price: null,
+    price_unit: "USD",
+    sid: text.sid,
+    status,
+    subresource_uris: { media: `${path}/Media.json` },
+    to: text.to,
+    uri: `${path}.json`,
+  };
+}
+
+/** Takes ASCII for the GSM alphabet, which it only resembles. */
+function estimateSegments(body: string): number {
+  const [alone, perPart] = /\P{ASCII}/u.test(body) ? [70, 67] : [160, 153];
+  return body.length <= alone ? 1 : Math.ceil(body.length / perPart);
+}
