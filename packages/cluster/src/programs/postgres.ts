@@ -3,9 +3,10 @@ import { join } from "node:path";
 import { type Account, accountForNewCluster } from "../account.ts";
 import { ClusterError } from "../cluster-error.ts";
 import { findProgram, isExecutable, programFolders } from "./folders.ts";
+import { installCommands } from "./install-commands.ts";
 import { outputOf } from "./run.ts";
 
-export const oldestPostgres = 13;
+const oldestPostgres = 13;
 
 export interface PostgresPrograms {
   major: number;
@@ -32,7 +33,7 @@ export function postgresForNewCluster(): PostgresPrograms {
   const programs = findPostgres();
   if (programs) return programs;
   throw new ClusterError(
-    `No PostgreSQL ${oldestPostgres} or later was found. Set DATABASE_URL to use a server of your own, or install it:\n${installCommands()}`,
+    `No PostgreSQL ${oldestPostgres} or later was found. Set DATABASE_URL to use a server of your own, or install it:\n${installAdvice()}`,
   );
 }
 
@@ -46,18 +47,14 @@ export function postgresForCluster(data: string, major: number, account: Account
   const found = otherMajors.size > 0 ? `only ${[...otherMajors].join(" and ")}` : "none";
   throw new ClusterError(
     `The cluster in ${data} needs PostgreSQL ${major}, and this machine has ${found}. The data is untouched. Install that version:\n` +
-      `${installCommands(major)}\nWith both versions installed, pg_upgrade can then move the cluster to the newer one.`,
+      `${installAdvice(major)}\nWith both versions installed, pg_upgrade can then move the cluster to the newer one.`,
   );
 }
 
-function installCommands(major?: number): string {
+function installAdvice(major?: number): string {
   const pinned = (separator: string): string => (major ? `postgresql${separator}${major}` : "postgresql");
-  return [
-    `  Debian, Ubuntu:  sudo apt-get install ${pinned("-")}`,
-    `  macOS:           brew install ${pinned("@")}`,
-    `  conda:           conda install -c conda-forge --override-channels ${pinned("=")}`,
-    "Programs elsewhere are found through PATH. Under root they must be outside root's home.",
-  ].join("\n");
+  const commands = installCommands({ debian: pinned("-"), brew: pinned("@"), conda: pinned("=") });
+  return `${commands}\nPrograms elsewhere are found through PATH. Under root they must be outside root's home.`;
 }
 
 /** Asks each server for its version as `account`, which also rules out programs that it cannot reach. */

@@ -1,0 +1,46 @@
+/**
+ * @typedef {object} Program
+ * @property {string} title
+ * @property {string} executable
+ * @property {(search: object) => unknown} [find] For when finding the executable is not proof enough.
+ * @property {string} [conda] Its conda-forge package.
+ * @property {string} [debian] Its Debian and Ubuntu package.
+ * @property {boolean} [relocatable] The Debian package works when merely unpacked into a folder.
+ * @property {string} [debconf] Answers to the Debian package's questions.
+ * @property {string} [brew] Its Homebrew formula.
+ */
+
+/** @type {Record<string, Program>} */
+export const programs = {
+  postgres: {
+    title: "PostgreSQL",
+    executable: "postgres",
+    find: (search) => search.findPostgres(),
+    conda: "postgresql",
+    debian: "postgresql",
+    relocatable: true,
+    brew: "postgresql@17",
+  },
+  redis: {
+    title: "Redis",
+    executable: "redis-server",
+    conda: "redis-server",
+    debian: "redis-server",
+    relocatable: true,
+    brew: "redis",
+  },
+  pgbouncer: {
+    title: "PgBouncer",
+    executable: "pgbouncer",
+    debian: "pgbouncer",
+    relocatable: true,
+    brew: "pgbouncer",
+  },
+  postfix: {
+    title: "Postfix",
+    executable: "postfix",
+    debian: "postfix",
+    // Without a main.cf the system's mail service does not start.
+    debconf: "postfix postfix/main_mailer_type select No configuration",
+  },
+};
