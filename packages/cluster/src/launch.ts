@@ -16,8 +16,10 @@ import { spawnOnFolder } from "./programs/run.ts";
 /** A server announces its state only in its pid file, so waiting for it means polling, as in pg_ctl. */
 export const pollMs = 20;
 
-/** Failures that pass: a concurrent start holds the lock or the port, or a killed server's backends are still exiting. */
-const contention = /lock file "postmaster\.pid"|could not bind|pre-existing shared memory block/;
+/** Failures that pass: a concurrent start holds the lock, or a killed server's backends take some seconds to exit. */
+const folderInUse = /lock file "postmaster\.pid"|pre-existing shared memory block/;
+/** Another program took the port between the probe and the start. */
+const portInUse = /could not bind/;
 
 export interface LaunchedServer extends Server {
   /** Present when the server is a child of this process. */
@@ -27,9 +29,11 @@ export interface LaunchedServer extends Server {
 /** PostgreSQL's own lock on the data folder decides between concurrent starts; the loser adopts the winner's server. */
 export function adoptOrLaunch(layout: Layout, options: ClusterOptions): Promise<LaunchedServer> {
   return pRetry(async () => (await settledServer(layout.data)) ?? launch(layout, options), {
-    retries: 5,
+    retries: 14,
     minTimeout: 50,
-    shouldRetry: ({ error }) => contention.test(error.message),
+    maxTimeout: 1000,
+    shouldRetry: ({ error: { message } }) =>
+      folderInUse.test(message) || (options.port === undefined && portInUse.test(message)),
   });
 }
 
