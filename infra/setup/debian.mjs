@@ -8,7 +8,7 @@ const aptInstall = ["install", "--yes", "--no-install-recommends"];
 export function installDebianPackage({ debian, debconf }, elevate) {
   const aptGet = [...elevate, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=120"];
   if (debconf) run([...elevate, "debconf-set-selections"], { input: `${debconf}\n` });
-  run([...aptGet, "update"]);
+  refreshLists(aptGet);
   // Postfix would otherwise evict the machine's own mail server.
   run([...aptGet, ...aptInstall, "--no-remove", debian]);
 }
@@ -45,11 +45,20 @@ Debug::NoLocking "true";
 `,
   );
   const aptGet = ["apt-get", "--config-file", configuration];
-  run([...aptGet, "update"]);
+  refreshLists(aptGet);
   run([...aptGet, ...aptInstall, "--download-only", "--reinstall", name]);
   return readdirSync(archives)
     .filter((file) => file.endsWith(".deb"))
     .map((file) => join(archives, file));
+}
+
+/** One broken third-party source fails the whole update, although the lists that matter have arrived. */
+function refreshLists(aptGet) {
+  try {
+    run([...aptGet, "update"]);
+  } catch (error) {
+    console.error(`${error.message}\nContinuing with the package lists at hand.`);
+  }
 }
 
 /** Gives the executable and its neighbours a script in `bin` that points the loader at the unpacked libraries. */
