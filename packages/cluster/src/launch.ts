@@ -16,8 +16,8 @@ import { spawnOnFolder } from "./programs/run.ts";
 /** A server announces its state only in its pid file, so waiting for it means polling, as in pg_ctl. */
 export const pollMs = 20;
 
-/** Failures that pass: a concurrent start holds the lock, or a killed server's backends take some seconds to exit. */
-const folderInUse = /lock file "postmaster\.pid"|pre-existing shared memory block/;
+/** Failures that pass: a concurrent start holds the lock, or a killed server's backends are still exiting. */
+const folderInUse = /lock file "postmaster\.pid" (already exists|is empty)|pre-existing shared memory block/;
 /** Another program took the port between the probe and the start. */
 const portInUse = /could not bind/;
 
@@ -29,7 +29,9 @@ export interface LaunchedServer extends Server {
 /** PostgreSQL's own lock on the data folder decides between concurrent starts; the loser adopts the winner's server. */
 export function adoptOrLaunch(layout: Layout, options: ClusterOptions): Promise<LaunchedServer> {
   return pRetry(async () => (await settledServer(layout.data)) ?? launch(layout, options), {
-    retries: 14,
+    // Up to version 14, a killed server's autovacuum launcher can wait 20 s for the dead statistics collector.
+    maxRetryTime: 30_000,
+    retries: Number.POSITIVE_INFINITY,
     minTimeout: 50,
     maxTimeout: 1000,
     shouldRetry: ({ error: { message } }) =>
