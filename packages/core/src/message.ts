@@ -129,3 +129,33 @@ export interface MessageDetail extends Message {
   html?: string;
   history: HistoryEntry[];
 }
+
+export interface MessageFilter {
+  state?: State;
+  agent?: string;
+  to?: string;
+  key?: string;
+  kind?: string;
+  /** Only what waits for an operator: a recipient who is dead, bounced or unconfirmed. */
+  review?: boolean;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface MessagePage {
+  messages: Message[];
+  cursor: string | null;
+}
+
+export interface ReviewOptions {
+  /** Needed to retry an unconfirmed message. */
+  acceptDuplicate?: boolean;
+  note?: string;
+}
+
+/** With neither an account nor an agent, it means everything. */
+export interface PauseScope {
+  account?: string;
+  agent?: string;
+  note?: string;
+}

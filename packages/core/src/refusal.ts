@@ -41,3 +41,13 @@ export class Refusal extends Error {
 export class SetupError extends Error {
   override readonly name = "SetupError";
 }
+
+/** An RFC 9457 problem, as the API answers it. */
+export interface Problem extends RefusalDetails {
+  type: string;
+  title: string;
+  status: number;
+  code: RefusalCode | "internal";
+  detail: string;
+  sandbox?: true;
+}

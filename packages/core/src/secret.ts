@@ -25,3 +25,6 @@ export class Secret {
     return mask;
   }
 }
+
+/** A sandbox's token opens no real outbox, and says so. */
+export const sandboxTokenPrefix = "outbox_sandbox_";

@@ -1,0 +1,46 @@
+import type { Check } from "../check.ts";
+import { explain } from "../reasons.ts";
+import type { Facts, ReviewFacts } from "./facts.ts";
+import { code, count, quote, some } from "./wording.ts";
+
+const wording = {
+  dead: { noun: "dead letter", expected: "Each message is sent.", found: "Not sent", actions: ["retry", "discard"] },
+  bounced: {
+    noun: "bounced message",
+    expected: "Each message arrives.",
+    found: "Returned",
+    actions: ["retry", "discard"],
+  },
+  unconfirmed: {
+    noun: "unconfirmed message",
+    expected: "The provider answers each hand-off.",
+    found: "May have been sent, and will not be resent without an operator",
+    actions: ["confirm", "retry --accept-duplicate"],
+  },
+} as const;
+
+export function reviewChecks({ reviews }: Facts): Check[] {
+  return reviews.length > 0
+    ? reviews.map(causeCheck)
+    : [{ id: "review", status: "ok", title: "Nothing waits for review" }];
+}
+
+function causeCheck({ state, code: cause, since, members, agents, latest }: ReviewFacts): Check {
+  const { noun, expected, found, actions } = wording[state];
+  const { summary, fix } = explain(cause);
+  const one = members.length === 1 ? latest[0]?.id : undefined;
+  const commands = actions.map((action) => code(`outbox ${action} ${one ?? "ID"}`)).join(" or ");
+  return {
+    id: `${state}:${cause}`,
+    status: "failing",
+    title: `${count(members.length, noun)}: ${summary}`,
+    expected,
+    found: `${found}. Drafted by ${some(agents)}.`,
+    since,
+    details: latest.map(
+      ({ id, recipient, reason }) => `${code(id)} to ${quote(recipient ?? "nobody")}: ${quote(reason ?? cause)}`,
+    ),
+    next: one ? `${fix} Then: ${commands}` : `${fix} See all with ${code("outbox list --review")}, then: ${commands}`,
+    members,
+  };
+}

@@ -1,0 +1,34 @@
+import { formatDuration } from "../duration.ts";
+import { oneLine } from "../text.ts";
+import { ageMs, type Facts } from "./facts.ts";
+
+/** Alarms are read by more people than the outbox is, so addresses and numbers are masked wherever they appear. */
+export function maskRecipients(text: string): string {
+  return text
+    .replace(/([^\s<>()[\]"',;:@])[^\s<>()[\]",;:@]*@(?=[^\s@])/gu, "$1***@")
+    .replace(/\+?\b\d{7,15}\b|\+\d[\d ().-]{5,18}\d/g, (number) => `***${number.replace(/\D/g, "").slice(-4)}`);
+}
+
+/** Between backticks, text cannot mention, link or format. */
+export function code(text: string, limit = 300): string {
+  return `\`${oneLine(text, limit).replaceAll("`", "'") || " "}\``;
+}
+
+/** For words that came from outside. */
+export function quote(text: string): string {
+  return code(maskRecipients(oneLine(text, 1000)));
+}
+
+export function count(number: number, one: string, many = `${one}s`): string {
+  return `${number.toLocaleString("en")} ${number === 1 ? one : many}`;
+}
+
+export function ago(facts: Facts, time: string): string {
+  const age = ageMs(facts, time);
+  return age < -1000 ? `${formatDuration(-age)} in the future` : `${formatDuration(Math.max(0, age))} ago`;
+}
+
+export function some(names: string[], most = 5): string {
+  const shown = names.slice(0, most).map((name) => code(name));
+  return names.length > most ? `${shown.join(", ")} and ${names.length - most} more` : shown.join(", ");
+}

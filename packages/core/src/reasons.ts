@@ -1,0 +1,48 @@
+export interface Explanation {
+  /** Completes "Dead letter: …". */
+  summary: string;
+  /** The likely fix, before any retry. */
+  fix: string;
+}
+
+const explanations: Record<string, Explanation> = {
+  recipient_refused: { summary: "the provider refused the recipient", fix: "Check the address or number." },
+  mailbox_full: { summary: "the recipient's mailbox is full", fix: "Retry once they have made room." },
+  policy_refused: {
+    summary: "the provider's policy refused it",
+    fix: "Read the reply: it may be about the content, or about what this account may send.",
+  },
+  content_refused: { summary: "the provider refused the message", fix: "Read the reply, and have the agent redraft." },
+  too_large: { summary: "it is too large for the provider", fix: "Have the agent send a smaller one." },
+  needs_smtputf8: {
+    summary: "the server cannot take the address",
+    fix: "Use the recipient's ASCII address, or a server that offers SMTPUTF8.",
+  },
+  opted_out: { summary: "the recipient has opted out", fix: "Only they can undo that, by texting START." },
+  country_not_enabled: {
+    summary: "texts to that country are not enabled",
+    fix: "Enable it under Geo Permissions in Twilio's console.",
+  },
+  attempts_exhausted: { summary: "every try failed", fix: "Read the last reply, and retry once its cause has passed." },
+  expired: { summary: "it expired before it could be sent", fix: "Retry only if it is still worth sending." },
+  no_answer: {
+    summary: "the provider gave no clear answer",
+    fix: "Look in the provider's log or Sent folder. If the provider is just slow, raise RELAY_TIMEOUT.",
+  },
+  relay_lost: { summary: "a relay stopped in mid-send", fix: "Look in the provider's log or Sent folder." },
+  internal_error: { summary: "the relay met an error of its own", fix: "Please report it, with the relay's log." },
+  login_refused: { summary: "its login was refused", fix: "Correct the credentials and restart the relay." },
+  sender_refused: { summary: "its sender was refused", fix: "Check SMTP_FROM or TWILIO_FROM against the provider." },
+  quota_exceeded: { summary: "its quota is used up", fix: "Wait for the quota to renew, or raise it." },
+  rate_limited: { summary: "the provider asks it to slow down", fix: "Lower its rate or its connections." },
+  tls_failed: {
+    summary: "no secure connection could be made",
+    fix: "Check the port and the certificate. For a private authority, set SMTP_CA_FILE.",
+  },
+  connection_failed: { summary: "the provider cannot be reached", fix: "Check the URL and the network." },
+};
+
+/** A newer relay may have stored a code that this build has not heard of. */
+export function explain(code: string): Explanation {
+  return (Object.hasOwn(explanations, code) && explanations[code]) || { summary: code, fix: "Read its history." };
+}
