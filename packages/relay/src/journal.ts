@@ -1,0 +1,74 @@
+import { describeError, type Log } from "@outbox/core";
+import { type Attempt, type Claim, GroupCommit, type Mark, type Report, recordProgress, type Sql } from "@outbox/db";
+import pRetry from "p-retry";
+
+type Entry = { report: Report } | { mark: Mark };
+
+/**
+ * A relay's marks and outcomes, committed in the order in which they happened. A sender need not wait for its
+ * outcome to be written: its next mark cannot commit any earlier, so a crash leaves one message per link in doubt.
+ */
+export class Journal {
+  readonly #log: Log;
+  readonly #commits: GroupCommit<Entry, boolean>;
+  /** Claims whose outcome is not yet committed, and whose leases must be kept alive. */
+  readonly #held = new Set<Claim>();
+  #lastWrite: Promise<unknown> = Promise.resolve();
+
+  constructor(sql: Sql, actor: string, log: Log) {
+    this.#log = log;
+    this.#commits = new GroupCommit({
+      fit: untilRepeatedMessage,
+      write: async (entries) => {
+        const reports = entries.flatMap((entry) => ("report" in entry ? entry.report : []));
+        const marks = entries.flatMap((entry) => ("mark" in entry ? entry.mark : []));
+        const granted = await this.persist(() => recordProgress(sql, reports, marks, actor));
+        return entries.map((entry) => "mark" in entry && granted.has(entry.mark));
+      },
+    });
+  }
+
+  hold(claim: Claim): void {
+    this.#held.add(claim);
+  }
+
+  held(): Attempt[] {
+    return [...this.#held];
+  }
+
+  mark({ id, attempt }: Claim, recipients: number): Promise<boolean> {
+    return this.#commits.add({ mark: { id, attempt, recipients } });
+  }
+
+  report(claim: Claim, report: Report): void {
+    this.#lastWrite = this.#commits.add({ report }).then(() => this.#held.delete(claim));
+  }
+
+  /** Resolves once every outcome reported so far is committed. */
+  async flush(): Promise<void> {
+    await this.#lastWrite;
+  }
+
+  /** Repeats an idempotent write for as long as the database is away. A receipt is never dropped. */
+  persist<Value>(write: () => Promise<Value>): Promise<Value> {
+    return pRetry(write, {
+      retries: Number.POSITIVE_INFINITY,
+      minTimeout: 50,
+      maxTimeout: 1000,
+      onFailedAttempt: ({ error, attemptNumber }) => {
+        if (attemptNumber % 30 === 1) this.#log.warn({ error: describeError(error) }, "cannot record progress yet");
+      },
+    });
+  }
+}
+
+/** One statement can change a row only once. */
+function untilRepeatedMessage(entries: readonly Entry[]): number {
+  const seen = new Set<string>();
+  for (const entry of entries) {
+    const { id } = "mark" in entry ? entry.mark : entry.report;
+    if (seen.has(id)) break;
+    seen.add(id);
+  }
+  return seen.size;
+}

@@ -1,0 +1,65 @@
+import type { SmtpAccount } from "@outbox/core/settings";
+import SMTPConnection, { type SMTPError } from "nodemailer/lib/smtp-connection";
+import type { Failure } from "../provider.ts";
+
+/** RFC 5321 asks for ten minutes after the final dot, which is this many default timeouts. */
+const patienceAfterDot = 20;
+
+/** One connection, from its greeting and login to its end. */
+export class Session {
+  readonly connection: SMTPConnection;
+  /** Gives the error that prevented a login, or nothing. */
+  readonly opened: Promise<SMTPError | undefined>;
+  supportsUtf8 = false;
+  /** Replaced by whoever is waiting for the server. `close()` calls no callback, so this is their only sure news. */
+  onEnd: (error: SMTPError) => void = () => {};
+
+  constructor(account: SmtpAccount, timeoutMs: number) {
+    const connection = new SMTPConnection({
+      host: account.host,
+      port: account.port,
+      secure: account.tls === "implicit",
+      // Without this, a server that does not offer STARTTLS is given the password in clear.
+      requireTLS: account.tls === "starttls",
+      ignoreTLS: account.tls === "off",
+      tls: account.ca ? { ca: account.ca } : undefined,
+      allowInternalNetworkInterfaces: true,
+      connectionTimeout: timeoutMs,
+      socketTimeout: timeoutMs * patienceAfterDot,
+      // Bytes still queued for a server that has stopped reading must not outlive our verdict.
+      socketCloseTimeout: 0,
+    });
+    this.connection = connection;
+    let lastError: SMTPError | undefined;
+    connection.on("error", (error: SMTPError) => {
+      lastError = error;
+    });
+    // nodemailer emits `end` before it calls back with the better error, so that call goes first.
+    connection.once("end", () =>
+      queueMicrotask(() => this.onEnd(lastError ?? new Error("The connection was closed."))),
+    );
+
+    this.opened = new Promise((resolve) => {
+      this.onEnd = resolve;
+      connection.connect((error) => {
+        if (error) return resolve(error);
+        this.supportsUtf8 = /^250[ -]SMTPUTF8\b/im.test(connection.lastServerResponse || "");
+        if (!account.login) return resolve(undefined);
+        const { user, password } = account.login;
+        connection.login({ user, pass: password.reveal() }, (error) => resolve(error ?? undefined));
+      });
+    });
+  }
+
+  get alive(): boolean {
+    return !this.connection.destroyed;
+  }
+}
+
+/** Nothing about a message has been said yet, so any failure is the account's. */
+export function classifyOpeningError(error: SMTPError, message: string): Failure {
+  const refusedLogin = error.code === "EAUTH" && (error.responseCode ?? 0) >= 500;
+  const tlsFailed = error.code === "ETLS" || /certificate|SSL|TLS/.test(error.message);
+  const code = refusedLogin ? "login_refused" : tlsFailed ? "tls_failed" : "connection_failed";
+  return { kind: "account", reason: { code, message } };
+}

@@ -1,0 +1,166 @@
+import { Readable } from "node:stream";
+import type { SMTPConnectionSendInfo, SMTPEnvelope, SMTPError } from "nodemailer/lib/smtp-connection";
+import type { Failure, HandOff, Outcome, Verdict } from "../provider.ts";
+import { classifyReply, isFailureReply, type Step } from "./replies.ts";
+import type { Session } from "./session.ts";
+
+export interface Mail {
+  from: string;
+  to: string[];
+  messageId: string;
+  raw: Buffer;
+}
+
+/** Small enough that a slow upload is nearly over when the mark is set. */
+const chunkBytes = 65_536;
+
+const steps: Record<string, Step> = { "MAIL FROM": "sender", "RCPT TO": "recipient", DATA: "content" };
+
+/**
+ * One mail on an open session. The server acts only on the final dot, and nodemailer writes that when the body
+ * stream ends, so the stream stays open until the hand-off mark is committed.
+ */
+export class Transaction {
+  readonly outcome: Promise<Outcome>;
+  /** Whether the server and we agree on where the dialogue stands. */
+  ending: "complete" | "needs reset" | "broken" = "broken";
+  #phase: "before mark" | "marking" | "handed off" | "over" = "before mark";
+  #resolve: (outcome: Outcome) => void = () => {};
+  readonly #session: Session;
+  readonly #mail: Mail;
+  readonly #sanitise: (text: string) => string;
+  readonly #silence: NodeJS.Timeout;
+  /** nodemailer notes each refused RCPT here, and an error after that does not carry them. */
+  readonly #envelope: SMTPEnvelope & { rejectedErrors?: SMTPError[] };
+
+  constructor(session: Session, mail: Mail, handOff: HandOff, timeoutMs: number, sanitise: (text: string) => string) {
+    this.#session = session;
+    this.#mail = mail;
+    this.#sanitise = sanitise;
+    this.#envelope = { from: mail.from, to: mail.to, size: mail.raw.length };
+    this.outcome = this.#nextOutcome();
+    this.#silence = setTimeout(() => this.#onSilence(), timeoutMs);
+    session.onEnd = (error) => this.#onError(error);
+    session.connection.send(this.#envelope, this.#gatedBody(handOff), (error, info) =>
+      error ? this.#onError(error) : this.#onReply(info as SMTPConnectionSendInfo),
+    );
+  }
+
+  withdraw(): void {
+    if (this.#phase !== "handed off") this.#finish({ kind: "withheld" });
+  }
+
+  /** nodemailer first reads it after the server's 354. */
+  #gatedBody(handOff: HandOff): Readable {
+    const { raw } = this.#mail;
+    let offset = 0;
+    const body: Readable = new Readable({
+      read: () => {
+        this.#silence.refresh();
+        if (offset >= raw.length) return void this.#passGate(handOff, body);
+        offset += chunkBytes;
+        body.push(raw.subarray(offset - chunkBytes, offset));
+      },
+    });
+    return body;
+  }
+
+  async #passGate(handOff: HandOff, body: Readable): Promise<void> {
+    if (this.#phase !== "before mark") return;
+    const noise = this.#noise();
+    if (noise) return this.#finish(this.#interrupted(noise.message));
+    this.#phase = "marking";
+    const marked = await handOff();
+    if (this.#phase !== "marking") return;
+    if (!marked) return this.#finish({ kind: "withheld" });
+    this.#phase = "handed off";
+    this.#silence.refresh();
+    body.push(null);
+  }
+
+  #onReply({ response = "", serverMessageId }: SMTPConnectionSendInfo): void {
+    // nodemailer counts anything that starts with a 2 as success, even before the dot.
+    if (this.#phase !== "handed off" || !/^250(?:[ -]|$)/.test(response)) {
+      this.#finish(this.#interrupted(`The server gave an answer that makes no sense here: ${response}`));
+      return;
+    }
+    const id = serverMessageId ? this.#sanitise(serverMessageId) : this.#mail.messageId;
+    this.#finish(
+      { kind: "accepted", receipt: { provider: "smtp", id, response: this.#sanitise(response) } },
+      "complete",
+    );
+  }
+
+  #onError(error: SMTPError): void {
+    const step = steps[error.command ?? ""];
+    if (step && isFailureReply(error.response)) {
+      const ending = this.#phase === "handed off" ? "complete" : error.code === "EENVELOPE" ? "needs reset" : "broken";
+      // After a refused sender, the replies to pipelined RCPTs say nothing about the recipients.
+      if (step === "sender") this.#envelope.rejectedErrors = undefined;
+      const failure = classifyReply(this.#sanitise(error.response), step);
+      // If every RCPT failed, each has a verdict of its own, except where the reply was noise.
+      const noise = step === "recipient" && this.#noise();
+      this.#finish(noise ? this.#interrupted(noise.message) : failure, noise ? "broken" : ending);
+    } else if (error.code === "EMESSAGE" && step === "sender") {
+      // nodemailer's own check against the SIZE that the server announced.
+      this.#finish({ kind: "refused", reason: { code: "too_large", message: error.message } }, "complete");
+    } else {
+      this.#finish(this.#interrupted(error.message));
+    }
+  }
+
+  #onSilence(): void {
+    if (this.#phase === "marking") {
+      // It is our database that is slow, which should not cost the message a try.
+      this.#finish({ kind: "withheld" });
+    } else if (this.#phase === "before mark") {
+      this.#finish(this.#interrupted("The server stopped answering."));
+    } else {
+      // Show the doubt now, and go on listening.
+      const resolve = this.#resolve;
+      const reason = { code: "no_answer", message: "The server took the whole mail and has not answered." };
+      resolve({ kind: "unknown", reason, answer: this.#nextOutcome(), rejected: this.#rejected() });
+    }
+  }
+
+  /** The same error means "try later" before the dot, and doubt after it. */
+  #interrupted(detail: string): Verdict {
+    const message = this.#sanitise(detail);
+    return this.#phase === "handed off"
+      ? { kind: "unknown", reason: { code: "no_answer", message } }
+      : { kind: "later", reason: { code: "connection_lost", message } };
+  }
+
+  /** nodemailer takes noise at RCPT for a refusal. The server may not have, and a retry would be a second copy. */
+  #noise(): SMTPError | undefined {
+    return this.#envelope.rejectedErrors?.find((error) => !isFailureReply(error.response));
+  }
+
+  #rejected(): Map<string, Failure> | undefined {
+    const refusals = this.#envelope.rejectedErrors;
+    if (!refusals?.length) return undefined;
+    return new Map(
+      refusals.flatMap(({ recipient, response }) =>
+        recipient && isFailureReply(response)
+          ? [[recipient, classifyReply(this.#sanitise(response), "recipient")]]
+          : [],
+      ),
+    );
+  }
+
+  #nextOutcome(): Promise<Outcome> {
+    return new Promise((resolve) => {
+      this.#resolve = resolve;
+    });
+  }
+
+  #finish(verdict: Verdict, ending: Transaction["ending"] = "broken"): void {
+    if (this.#phase === "over") return;
+    this.#phase = "over";
+    this.ending = ending;
+    clearTimeout(this.#silence);
+    // At once: a session left inside DATA could still take the dot, or read our next command as text.
+    if (ending === "broken") this.#session.connection.close();
+    this.#resolve({ ...verdict, rejected: this.#rejected() });
+  }
+}

@@ -1,0 +1,21 @@
+import type { Failure } from "../provider.ts";
+
+const classes: [kind: Failure["kind"], code: string, twilioCodes: number[]][] = [
+  ["account", "login_refused", [20003, 20005, 20404]],
+  ["account", "sender_refused", [21212, 21606, 21608, 21659, 21660, 21701, 21703]],
+  ["account", "rate_limited", [20429, 21611]],
+  ["refused", "opted_out", [21610]],
+  ["refused", "country_not_enabled", [21408]],
+  ["refused", "recipient_refused", [21211, 21612, 21614]],
+  ["refused", "too_large", [21617]],
+];
+
+/** Undefined where the answer does not prove that Twilio made no message: a 5xx, or a 4xx that is not Twilio's own. */
+export function classifyError(status: number, twilioCode: unknown, message: string): Failure | undefined {
+  if (status < 400 || status >= 500) return undefined;
+  const known = status === 429 ? 20429 : status === 401 ? 20003 : twilioCode;
+  if (typeof known !== "number") return undefined;
+  // Twilio adds and changes codes, so one that is not listed is still a refusal.
+  const [kind, code] = classes.find(([, , codes]) => codes.includes(known)) ?? ["refused", "content_refused"];
+  return { kind, reason: { code, message } };
+}
