@@ -1,0 +1,77 @@
+import type { Incident, WatchdogState } from "./state.ts";
+
+/** `passed` is an incident that came and went before it could be announced. */
+export type NewsKind = "opened" | "grew" | "reminder" | "recovered" | "passed";
+
+export interface News {
+  kind: NewsKind;
+  incident: Incident;
+  dueAt: number;
+}
+
+/** A burst is gathered into one post: until it pauses, but never for long. */
+const lullMs = 400;
+const longestGatheringMs = 1200;
+
+/** The gap before each further post about new members. A flood makes five posts in its first minute, then ever fewer. */
+const gapsMs = [0, 3000, 10_000, 20_000, 40_000, 80_000, 160_000, 300_000];
+const gapMemoryMs = 1_800_000;
+/** A new cause is worth hearing about sooner than more of an old one. */
+const longestGapForNewCauseMs = 5000;
+
+/** What is still to be said about each incident, and when. */
+export function upcomingNews(state: WatchdogState, remindMs: number, now: number): News[] {
+  const recent = state.memberPosts.filter((at) => now - at < gapMemoryMs);
+  const gap = gapsMs[Math.min(recent.length, gapsMs.length - 1)] ?? 0;
+  const lastPost = recent.at(-1) ?? 0;
+
+  return Object.values(state.incidents).flatMap((incident): News[] => {
+    const { announcedAt, clearedAt, untoldSince, grewAt = now, flaps } = incident;
+    if (incident.closedAt !== undefined) return [];
+    if (clearedAt !== undefined) {
+      if (announcedAt === undefined || untoldSince !== undefined)
+        return [{ kind: "passed", incident, dueAt: clearedAt }];
+      // The more it has flapped, the longer it must stay clear. A relapse meanwhile is the same incident.
+      return [
+        { kind: "recovered", incident, dueAt: clearedAt + (flaps > 0 ? Math.min(30_000 * 2 ** flaps, 900_000) : 0) },
+      ];
+    }
+    if (untoldSince !== undefined) {
+      const gathered = Math.min(grewAt + lullMs, untoldSince + longestGatheringMs);
+      const wait = announcedAt === undefined ? Math.min(gap, longestGapForNewCauseMs) : gap;
+      return [
+        { kind: announcedAt === undefined ? "opened" : "grew", incident, dueAt: Math.max(gathered, lastPost + wait) },
+      ];
+    }
+    if (announcedAt === undefined) return [{ kind: "opened", incident, dueAt: incident.openedAt }];
+    return [{ kind: "reminder", incident, dueAt: announcedAt + remindMs }];
+  });
+}
+
+/** What goes in the next post. New members ride along with anything else that is due. */
+export function dueNews(upcoming: News[], now: number): News[] {
+  if (!upcoming.some(({ dueAt }) => dueAt <= now)) return [];
+  return upcoming.filter(({ dueAt, incident }) => dueAt <= now || incident.untoldSince !== undefined);
+}
+
+export function markAnnounced(state: WatchdogState, announced: News[], now: number): void {
+  if (announced.some(({ incident }) => incident.untoldSince !== undefined)) {
+    state.memberPosts = [...state.memberPosts.slice(-gapsMs.length), now];
+  }
+  for (const { incident } of announced) {
+    const over = incident.clearedAt !== undefined;
+    incident.announcedAt = now;
+    incident.told = over ? [] : [...incident.told, ...incident.untold];
+    incident.untold = [];
+    incident.untoldSince = undefined;
+    if (over) incident.closedAt = now;
+  }
+}
+
+/** A new channel has heard none of it. */
+export function redirect(state: WatchdogState, destination: string): void {
+  if (state.destination === destination) return;
+  state.destination = destination;
+  state.rateLimitedUntil = undefined;
+  for (const incident of Object.values(state.incidents)) incident.announcedAt = undefined;
+}
