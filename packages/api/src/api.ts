@@ -1,0 +1,100 @@
+import type { AddressInfo } from "node:net";
+import swagger from "@fastify/swagger";
+import {
+  type ApiSettings,
+  describeError,
+  Refusal,
+  type RunningService,
+  type ServiceOptions,
+  SetupError,
+} from "@outbox/core";
+import { openServiceDatabase, requireSchema } from "@outbox/db";
+import fastify from "fastify";
+import { jsonSchemaTransform, jsonSchemaTransformObject, type ZodTypeProvider } from "fastify-type-provider-zod";
+import { requireTokens } from "./authenticate.ts";
+import type { ApiContext, App } from "./context.ts";
+import { readBodiesAsJson } from "./json-body.ts";
+import { answerErrorsAsProblems, bodyLimitMb, sendProblem, toProblem, validateWithZod } from "./problems.ts";
+import { draftRoutes } from "./routes/drafts.ts";
+import { messageRoutes } from "./routes/messages.ts";
+import { operationRoutes } from "./routes/operations.ts";
+
+const schemaCheckMs = 5000;
+
+export interface RunningApi extends RunningService {
+  url: string;
+}
+
+/** Starts the API. It holds a database login that can store drafts and operators' decisions, and no provider's credential. */
+export async function startApi(
+  { host, port }: ApiSettings,
+  { databaseUrl, sandbox, log }: ServiceOptions,
+): Promise<RunningApi> {
+  const database = await openServiceDatabase(databaseUrl, sandbox, { name: "api", connections: 8 });
+  const app = await buildApp({ ...database, log });
+  try {
+    await app.listen({ host, port });
+  } catch (cause) {
+    await database.sql.end({ timeout: 0 });
+    throw new SetupError(`The API cannot listen: ${describeError(cause)}. Check OUTBOX_HOST and OUTBOX_PORT.`, {
+      cause,
+    });
+  }
+  const url = localUrl(app.server.address() as AddressInfo);
+  log.info({ url }, "api ready");
+
+  let schemaCheck: NodeJS.Timeout | undefined;
+  const failed = new Promise<Error>((resolve) => {
+    schemaCheck = setInterval(() => {
+      requireSchema(database.sql, sandbox).catch((error) => error instanceof SetupError && resolve(error));
+    }, schemaCheckMs);
+  });
+  return {
+    url,
+    failed,
+    stop: async () => {
+      clearInterval(schemaCheck);
+      // A connection that was busy when closing began would otherwise be kept alive, and hold it up.
+      const reaper = setInterval(() => app.server.closeIdleConnections(), 20);
+      await app.close();
+      clearInterval(reaper);
+      await database.sql.end({ timeout: 1 });
+    },
+  };
+}
+
+async function buildApp(context: ApiContext): Promise<App> {
+  const { sandbox } = context.installation;
+  const app = fastify({
+    bodyLimit: bodyLimitMb * 2 ** 20,
+    requestTimeout: 120_000,
+    frameworkErrors: (error, _request, reply) => {
+      sendProblem(reply, toProblem(new Refusal("bad_request", describeError(error)), sandbox));
+    },
+  }).withTypeProvider<ZodTypeProvider>();
+  app.setValidatorCompiler(validateWithZod);
+  // Answers are built by our own typed code, and checking each against its schema would only cost time.
+  app.setSerializerCompiler(() => (data) => JSON.stringify(data));
+  readBodiesAsJson(app);
+  answerErrorsAsProblems(app, context);
+  requireTokens(app, context);
+
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title: "Agent Outbox", version: "1" },
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      security: [{ token: [] }],
+    },
+    transform: jsonSchemaTransform,
+    transformObject: jsonSchemaTransformObject,
+  });
+  app.get("/openapi.json", { config: { for: "anyone" }, schema: { hide: true } }, () => app.swagger());
+  for (const routes of [draftRoutes, messageRoutes, operationRoutes]) routes(app, context);
+  return app;
+}
+
+function localUrl({ address, family, port }: AddressInfo): string {
+  const host = address === "0.0.0.0" || address === "::" ? "127.0.0.1" : family === "IPv6" ? `[${address}]` : address;
+  return `http://${host}:${port}`;
+}
