@@ -1,0 +1,29 @@
+import { parseDuration } from "@outbox/core";
+import { type Command, InvalidArgumentError } from "commander";
+import { type Context, createContext } from "../context.ts";
+
+/** Adds a command whose help ends in an example. */
+export function define(parent: Command, usage: string, description: string, example: string): Command {
+  return parent.command(usage).description(description).addHelpText("after", `\nExample:\n  outbox ${example}`);
+}
+
+/** Adapts a handler to commander. It gets the context, then the arguments, then the options, and may return an exit code. */
+export function run<Args extends unknown[]>(
+  handler: (context: Context, ...args: Args) => Promise<unknown>,
+): (...args: unknown[]) => Promise<void> {
+  return async (...args) => {
+    const command = args.pop() as Command;
+    const result = await handler(createContext(command.optsWithGlobals()), ...(args as Args));
+    if (typeof result === "number") process.exitCode = result;
+  };
+}
+
+export function duration(text: string): number {
+  const ms = parseDuration(text);
+  if (ms === undefined) throw new InvalidArgumentError("Give a duration with a unit, such as 30s.");
+  return ms;
+}
+
+export function repeated(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}

@@ -1,0 +1,93 @@
+import { explain, type Mailbox, type Message, type MessageDetail, oneLine, type State } from "@outbox/core";
+import { dim, heading, indent, type Line, type Styled, shortTime, table } from "./print.ts";
+
+const meanings: Record<State, [meaning: string, style: Styled["style"]]> = {
+  draft: ["Stored, and waiting for a relay to admit it.", "yellow"],
+  held: ["Not sent: it waits for an operator's approval. Do not resend.", "yellow"],
+  blocked: ["Not sent: policy forbids it.", "red"],
+  queued: ["Queued, not yet sent. Do not resend.", "yellow"],
+  sending: ["Being sent. Do not resend.", "yellow"],
+  retrying: ["Not yet sent; the relay will try again. Do not resend.", "yellow"],
+  sent: ["The provider accepted it.", "green"],
+  delivered: ["The provider says it was delivered.", "green"],
+  bounced: ["It came back undelivered.", "red"],
+  unconfirmed: ["It may or may not have been sent. Do not resend.", "red"],
+  dead: ["Not sent. An operator can retry it.", "red"],
+  cancelled: ["Not sent, and it will not be.", "dim"],
+};
+
+export function stateLabel(state: State): Styled {
+  return { text: state, style: meanings[state][1] };
+}
+
+export function outcomeLines(message: Message): Line[] {
+  const { id, state, reason, receipt, recipients, duplicate, sandbox } = message;
+  const mixed = recipients.some((recipient) => recipient.state !== state);
+  const notes = [sandbox && "sandbox", duplicate && "a repeat of an earlier draft"].filter(Boolean);
+  return [
+    [
+      stateLabel(state),
+      `  ${id}  to ${recipients.map(({ address }) => address).join(", ")}`,
+      dim(notes.length > 0 ? `  (${notes.join("; ")})` : ""),
+    ],
+    ...(mixed
+      ? indent(table(recipients.map((one) => [stateLabel(one.state), one.address, one.reason?.message ?? ""])))
+      : [reason ? `${meanings[state][0]} Reason: ${reason.message}` : meanings[state][0]]),
+    ...(receipt ? [`Receipt from ${receipt.provider}: ${receipt.id}  "${receipt.response}"`] : []),
+  ];
+}
+
+export function listLines(messages: Message[]): Line[] {
+  const header = ["ID", "STATE", "CREATED", "AGENT", "TO", "SUBJECT OR REASON"].map(dim);
+  const rows = messages.map(({ id, state, createdAt, agent, recipients, subject, reason }) => [
+    id,
+    stateLabel(state),
+    shortTime(createdAt),
+    agent,
+    oneLine(recipients[0]?.address ?? "", 40) + (recipients.length > 1 ? ` +${recipients.length - 1}` : ""),
+    oneLine(reason?.message ?? subject ?? "", 60),
+  ]);
+  return table([header, ...rows]);
+}
+
+export function detailLines(message: MessageDetail): Line[] {
+  const names = (mailboxes?: Mailbox[]): string | undefined =>
+    mailboxes?.map(({ name, address }) => (name ? `${name} <${address}>` : address)).join(", ");
+  const fields = {
+    Agent: message.agent,
+    Account: `${message.channel}/${message.account}`,
+    Kind: message.kind,
+    Key: message.key,
+    To: names(message.to),
+    Cc: names(message.cc),
+    Bcc: names(message.bcc),
+    "Reply to": names(message.replyTo),
+    Subject: message.subject,
+    Attached: message.attachments?.map(({ filename, size }) => `${filename} (${size} bytes)`).join(", "),
+    Due: shortTime(message.dueAt),
+    Expires: shortTime(message.expiresAt),
+    "Likely fix": message.needsReview && message.reason ? explain(message.reason.code).fix : undefined,
+  };
+  const section = (title: string, body?: string): Line[] =>
+    body ? ["", heading(title), ...indent(body.split(/\r?\n/))] : [];
+  return [
+    ...outcomeLines(message),
+    "",
+    ...table(Object.entries(fields).flatMap(([label, value]) => (value ? [[dim(label), value]] : []))),
+    ...section("Text", message.text),
+    ...section("HTML", message.html),
+    "",
+    heading("History"),
+    ...indent(
+      table(
+        message.history.map(({ at, state, event, actor, reason, receipt }) => [
+          shortTime(at),
+          stateLabel(state),
+          event,
+          actor,
+          receipt?.response ?? reason?.message ?? "",
+        ]),
+      ),
+    ),
+  ];
+}

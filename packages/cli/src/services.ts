@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import {
+  describeError,
+  type Environment,
+  type RunningService,
+  readApiSettings,
+  type ServiceOptions,
+} from "@outbox/core";
+import { readRelaySettings, readWatchdogSettings } from "@outbox/core/settings";
+import { isUnavailable, type Service } from "@outbox/db";
+import pRetry from "p-retry";
+
+export type StartService = (options: ServiceOptions) => Promise<RunningService & { url?: string }>;
+
+interface ServiceDefinition {
+  /** The variables that `up` passes on to it. Its secrets reach no other process. */
+  reads: RegExp;
+  /** Reads the settings, so that a bad one stops everything before anything has started. */
+  configure(env: Environment, sandbox: boolean, home: string): StartService;
+}
+
+export const serviceTable: Record<Service, ServiceDefinition> = {
+  api: {
+    reads: /^OUTBOX_(HOST|PORT)$/,
+    configure(env, sandbox) {
+      const settings = readApiSettings(env, sandbox);
+      return async (options) => (await import("@outbox/api")).startApi(settings, options);
+    },
+  },
+  relay: {
+    reads: /^(SMTP|TWILIO|RELAY|REDIS)_/,
+    configure(env) {
+      const settings = readRelaySettings(env);
+      return async (options) => (await import("@outbox/relay")).startRelay(settings, options);
+    },
+  },
+  watchdog: {
+    reads: /^(DISCORD|WATCHDOG)_/,
+    configure(env, _sandbox, home) {
+      const settings = readWatchdogSettings(env);
+      return async (options) =>
+        (await import("@outbox/watchdog")).startWatchdog(settings, options, join(home, "watchdog.json"));
+    },
+  },
+};
+
+/** Runs a service until `stopping` aborts. A database that is away at the start is waited for. */
+export async function runService(
+  start: StartService,
+  options: ServiceOptions,
+  stopping: AbortSignal,
+  onReady: (url?: string) => void = () => {},
+): Promise<void> {
+  // Not p-retry's `signal`, which would discard a service that started just as it aborted.
+  const service = await pRetry(() => (stopping.aborted ? undefined : start(options)), {
+    retries: Number.POSITIVE_INFINITY,
+    minTimeout: 200,
+    maxTimeout: 1000,
+    shouldRetry: ({ error, attemptNumber }) => {
+      if (!isUnavailable(error)) return false;
+      if (attemptNumber % 30 === 1) options.log.warn({ error: describeError(error) }, "waiting for the database");
+      return true;
+    },
+  });
+  if (!service) return;
+  onReady(service.url);
+  const failure = await Promise.race([service.failed, aborted(stopping)]);
+  await service.stop();
+  if (failure) throw failure;
+}
+
+export function aborted(signal: AbortSignal): Promise<undefined> {
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve(undefined);
+    else signal.addEventListener("abort", () => resolve(undefined), { once: true });
+  });
+}
+
+/** A repeated signal is ignored: npm passes on the Ctrl-C that the terminal has already sent. */
+export function stopOn(...events: (NodeJS.Signals | "disconnect")[]): AbortSignal {
+  const controller = new AbortController();
+  for (const event of events) process.on(event, () => controller.abort());
+  return controller.signal;
+}

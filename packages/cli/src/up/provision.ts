@@ -1,0 +1,51 @@
+import { createHmac, randomBytes } from "node:crypto";
+import { Secret } from "@outbox/core";
+import {
+  addCaller,
+  type CallerRole,
+  connect,
+  findCaller,
+  listCallers,
+  migrate,
+  rotateToken,
+  type Service,
+  type Sql,
+  services,
+  setLogin,
+} from "@outbox/db";
+import type { Context } from "../context.ts";
+import { readHomeFile, writeHomeFile } from "../home.ts";
+
+/** Migrates, and gives each service a login that has only its own role. */
+export async function provision({ home, sandbox }: Context, ownerUrl: Secret): Promise<Record<Service, Secret>> {
+  await migrate(ownerUrl, sandbox);
+  // The logins are this home's own and stay the same, so that starting here locks out no other host.
+  const { label, seed } =
+    readHomeFile(home, "logins") ??
+    writeHomeFile(home, "logins", {
+      label: `up-${randomBytes(4).toString("hex")}`,
+      seed: randomBytes(32).toString("hex"),
+    });
+  const sql = connect(ownerUrl, { name: "up" });
+  try {
+    const urls = {} as Record<Service, Secret>;
+    for (const service of services) {
+      const password = new Secret(createHmac("sha256", seed).update(service).digest("hex"));
+      urls[service] = await setLogin(sql, ownerUrl, service, label, password);
+    }
+    if (sandbox) {
+      const saved = readHomeFile(home, "tokens");
+      const agent = await sandboxToken(sql, "agent", saved?.agent);
+      writeHomeFile(home, "tokens", { agent, operator: await sandboxToken(sql, "operator", saved?.operator) });
+    }
+    return urls;
+  } finally {
+    await sql.end({ timeout: 0 });
+  }
+}
+
+async function sandboxToken(sql: Sql, role: CallerRole, saved: string | undefined): Promise<string> {
+  if (saved && (await findCaller(sql, saved))) return saved;
+  const exists = (await listCallers(sql, role)).some(({ name }) => name === "sandbox");
+  return (await (exists ? rotateToken : addCaller)(sql, role, "sandbox")).reveal();
+}

@@ -1,0 +1,85 @@
+import { describeError, Environment, SetupError, type Variables } from "@outbox/core";
+import { type Service, services } from "@outbox/db";
+import { type Context, pick } from "../context.ts";
+import { clusterFolder, findDatabase } from "../database.ts";
+import { readHomeFile, writeHomeFile } from "../home.ts";
+import { createLog } from "../log.ts";
+import { print } from "../output/print.ts";
+import { aborted, serviceTable, stopOn } from "../services.ts";
+import { keepCluster } from "./keep-cluster.ts";
+import { provision } from "./provision.ts";
+import { Supervised } from "./supervised.ts";
+import { welcome } from "./welcome.ts";
+
+/** What Node and the database drivers need from the machine. None of it is secret. */
+const systemVariables =
+  /^(PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|TERM|(NO|FORCE)_COLOR|NODE_(OPTIONS|EXTRA_CA_CERTS)|SSL_CERT_\w+|PG(HOST|PORT|SSL(MODE|ROOTCERT)))$/;
+
+/** Runs the three services as separate processes, each with only its own secrets and database role, until a signal. */
+export async function up(context: Context, demo: boolean): Promise<void> {
+  const { sandbox, home } = context;
+  if (demo && !sandbox) throw new SetupError("--demo sends messages, so it runs only with --sandbox.");
+  const stopping = stopOn("SIGINT", "SIGTERM", "SIGHUP");
+  const undo: (() => Promise<void>)[] = [];
+  try {
+    const standIns = sandbox ? await (await import("../stand-ins.ts")).startStandIns(context.variables) : undefined;
+    if (standIns) undo.push(standIns.close);
+    // The demo tells its own story, which routine log lines would drown.
+    const variables: Variables = {
+      ...(demo && { OUTBOX_LOG_LEVEL: "error" }),
+      ...(standIns?.variables ?? context.variables),
+    };
+    const env = new Environment(variables);
+    for (const service of services) serviceTable[service].configure(env, sandbox, home);
+    const log = await createLog(env, "up", sandbox);
+    await refuseSecondUp(home);
+
+    const database = await findDatabase(context);
+    if (database.cluster) undo.push(keepCluster(database.cluster, clusterFolder(home), log));
+    const logins = await provision(context, database.url);
+
+    const start = (service: Service): Promise<string | undefined> => {
+      if (stopping.aborted) return aborted(stopping);
+      const own = {
+        ...pick(process.env, systemVariables),
+        ...pick(variables, /^OUTBOX_LOG_/),
+        ...pick(variables, serviceTable[service].reads),
+        DATABASE_URL: logins[service].reveal(),
+      };
+      const child = new Supervised(service, [home, sandbox ? "sandbox" : "real"], own, log);
+      undo.push(() => child.stop());
+      return Promise.race([child.ready, aborted(stopping)]);
+    };
+    const [, url] = await Promise.all([start("relay"), start("api")]);
+    // Last to start and first to stop, so that it does not alarm about either.
+    await start("watchdog");
+    if (stopping.aborted || !url) return;
+
+    writeHomeFile(home, "up", { pid: process.pid, url });
+    print(context, { ready: true, url, sandbox, home }, () => welcome(context, url));
+    if (demo && standIns) {
+      const { runDemo } = await import("./demo.ts");
+      runDemo(context, url, standIns.discord).catch((error) => {
+        if (!stopping.aborted)
+          log.error({ error: describeError(error) }, "the demo did not finish; the sandbox is still up");
+      });
+    }
+    await aborted(stopping);
+  } finally {
+    for (const step of undo.reverse()) await step();
+  }
+}
+
+/** A second one would share the watchdog's state file, and stop the cluster under the first. */
+async function refuseSecondUp(home: string): Promise<void> {
+  const last = readHomeFile(home, "up");
+  if (!last) return;
+  try {
+    // A process id alone proves nothing after a reboot.
+    process.kill(last.pid, 0);
+    await fetch(`${last.url}/healthz`, { signal: AbortSignal.timeout(2000) });
+  } catch {
+    return;
+  }
+  throw new SetupError(`This outbox is already up, at ${last.url} (process ${last.pid}).`);
+}
