@@ -42,7 +42,7 @@ export function parseSmsRecipient(to: DraftInput["to"]): string {
 }
 
 function looksLikeNumber(text: string): boolean {
-  return !/[@＠]/.test(text) && /\p{Nd}{2}/u.test(text);
+  return !/[@＠]|mailto:/i.test(text) && /\p{Nd}{2}/u.test(text);
 }
 
 function addressOf(entry: AddressInput): string {

@@ -1,14 +1,15 @@
 import type { Mailbox } from "@outbox/core";
-import { encodeWord, foldLines, quoteString } from "nodemailer/lib/mime-funcs";
+import { buildHeaderParam, encodeWord, foldLines, quoteString } from "nodemailer/lib/mime-funcs";
 
 export const lineLength = 76;
 // Leaves room for a header's name on the same line.
 const encodedWordLength = 64;
+const filenameSectionLength = 60;
 
 // Beside non-ASCII: what a reader would decode, spaces that unfolding may merge, and a word too long to fold.
 const needsEncoding = /[^ -~]|=\?| {2}|(?<![^ ])[^ ]{66}/;
 
-export function header(name: string, value: string): string {
+function header(name: string, value: string): string {
   const line = `${name}: ${value}`;
   return `${line.length > lineLength ? foldLines(line, lineLength) : line}\r\n`;
 }
@@ -19,6 +20,14 @@ export function textHeader(name: string, text: string): string {
 
 export function addressHeader(name: string, mailboxes: Mailbox[]): string {
   return header(name, mailboxes.map(formatMailbox).join(", "));
+}
+
+/** Each section of the filename (RFC 2231) has its own line, since a fold inside quotes can change its spaces. */
+export function filenameHeader(name: string, value: string, parameter: string, filename: string): string {
+  const sections = buildHeaderParam(parameter, filename, filenameSectionLength).map(
+    (section) => `;\r\n ${section.key}=${section.key.endsWith("*") ? section.value : quoteString(section.value)}`,
+  );
+  return `${name}: ${value}${sections.join("")}\r\n`;
 }
 
 function formatMailbox({ address, name }: Mailbox): string {

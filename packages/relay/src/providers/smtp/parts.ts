@@ -1,6 +1,5 @@
-import { buildHeaderValue } from "nodemailer/lib/mime-funcs";
 import * as quotedPrintable from "nodemailer/lib/qp";
-import { header, isMostlyAscii, lineLength } from "./headers.ts";
+import { filenameHeader, isMostlyAscii, lineLength } from "./headers.ts";
 
 /** A MIME entity from its headers on, in pieces, so that large content is not copied at each level. */
 export type Part = (string | Buffer)[];
@@ -25,8 +24,8 @@ export function textPart(subtype: "plain" | "html", text: string): Part {
 
 export function attachmentPart(filename: string, contentType: string, base64: string): Part {
   return [
-    header("Content-Type", buildHeaderValue({ value: contentType, params: { name: filename } })) +
-      header("Content-Disposition", buildHeaderValue({ value: "attachment", params: { filename } })) +
+    filenameHeader("Content-Type", contentType, "name", filename) +
+      filenameHeader("Content-Disposition", "attachment", "filename", filename) +
       "Content-Transfer-Encoding: base64\r\n\r\n",
     wrapBase64(base64),
   ];

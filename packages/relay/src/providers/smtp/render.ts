@@ -1,5 +1,5 @@
 import type { Body, Envelope, Mailbox } from "@outbox/core";
-import { addressHeader, header, textHeader } from "./headers.ts";
+import { addressHeader, textHeader } from "./headers.ts";
 import { attachmentPart, multipart, type Part, textPart } from "./parts.ts";
 
 export interface Mail {
@@ -31,7 +31,7 @@ function mailHeaders({ from, messageId, date, envelope }: Mail): string {
   headers += `Message-ID: ${messageId}\r\n`;
   if (inReplyTo) headers += `In-Reply-To: ${inReplyTo}\r\n`;
   if (references?.length) headers += `References: ${references.join("\r\n ")}\r\n`;
-  return `${headers}${header("Date", date.toUTCString().replace("GMT", "+0000"))}MIME-Version: 1.0\r\n`;
+  return `${headers}Date: ${date.toUTCString().replace("GMT", "+0000")}\r\nMIME-Version: 1.0\r\n`;
 }
 
 function content({ envelope, body }: Mail): Part {
