@@ -1,22 +1,8 @@
-import { Command, CommanderError } from "commander";
-import manifest from "../../../package.json" with { type: "json" };
-import { addMessageCommands } from "./commands/messages.ts";
-import { addRunCommands } from "./commands/run.ts";
-import { addSetupCommands } from "./commands/setup.ts";
+import { CommanderError } from "commander";
 import { exit, reportError } from "./exit.ts";
+import { createProgram } from "./program.ts";
 
-const program = new Command("outbox")
-  .description(manifest.description)
-  .version(manifest.version)
-  .option("--sandbox", "use the sandbox: its own data, and nothing real is sent")
-  .option("--json", "print JSON")
-  .configureHelp({ showGlobalOptions: true })
-  .helpCommand(false)
-  .addHelpText("after", "\nExample:\n  outbox up --sandbox --demo")
-  .exitOverride();
-addRunCommands(program);
-addSetupCommands(program);
-addMessageCommands(program);
+const program = createProgram();
 
 // A reader that has had enough, such as `head`, is no error.
 process.stdout.on("error", () => {});

@@ -1,0 +1,22 @@
+import { Command } from "commander";
+import manifest from "../../../package.json" with { type: "json" };
+import { addMessageCommands } from "./commands/messages.ts";
+import { addRunCommands } from "./commands/run.ts";
+import { addSetupCommands } from "./commands/setup.ts";
+
+/** Commands load what they need when they run, so that `outbox send` does not pay for the relay's libraries. */
+export function createProgram(): Command {
+  const program = new Command("outbox")
+    .description(manifest.description)
+    .version(manifest.version)
+    .option("--sandbox", "use the sandbox: its own data, and nothing real is sent")
+    .option("--json", "print JSON")
+    .configureHelp({ showGlobalOptions: true })
+    .helpCommand(false)
+    .addHelpText("after", "\nExample:\n  outbox up --sandbox --demo")
+    .exitOverride();
+  addRunCommands(program);
+  addSetupCommands(program);
+  addMessageCommands(program);
+  return program;
+}

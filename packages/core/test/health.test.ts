@@ -1,0 +1,79 @@
+import { verdict } from "@outbox/core";
+import { runChecks } from "@outbox/core/health";
+import { expect, test } from "vitest";
+import { maskRecipients } from "../src/health/wording.ts";
+import { account, ago, facts, relay, review } from "./facts.ts";
+
+function judge(fields) {
+  const checks = runChecks(facts(fields));
+  return [verdict(checks), ...checks.filter(({ status, quiet }) => status !== "ok" && !quiet).map(({ id }) => id)];
+}
+
+const killed = relay({ beatAt: ago(60) });
+const trouble = (code, seconds) => ({
+  accounts: [account({ trouble: { code, message: "No." }, troubleSince: ago(seconds) })],
+});
+const pause = (seconds) => ({
+  pauses: [{ account: null, agent: null, actor: "operator:ana", note: null, since: ago(seconds) }],
+});
+
+test.for([
+  ["a healthy system", {}, ["ok"]],
+  ["a beat of twice the period", { relays: [relay({ beatAt: ago(10) })] }, ["ok"]],
+  [
+    "an older beat, without alarming for its account too",
+    { relays: [relay({ beatAt: ago(11) })] },
+    ["unknown", "relay"],
+  ],
+  ["a beat from the future", { relays: [relay({ beatAt: ago(-60) })] }, ["unknown", "relay"]],
+  [
+    "a relay that started and never beat",
+    { relays: [relay({ beatAt: null, startedAt: ago(30) })] },
+    ["unknown", "relay"],
+  ],
+  ["a killed relay beside an older one", { relays: [relay(), killed] }, ["unknown", "relay"]],
+  ["a killed relay that was restarted", { relays: [killed, relay({ startedAt: ago(20) })] }, ["ok"]],
+  [
+    "two killed and one restarted",
+    { relays: [killed, { ...killed }, relay({ startedAt: ago(20) })] },
+    ["unknown", "relay"],
+  ],
+  ["a relay killed hours ago, while another serves", { relays: [relay(), relay({ beatAt: ago(7200) })] }, ["ok"]],
+  ["a clean stop while another carries on", { relays: [relay(), { ...killed, stoppedAt: ago(60) }] }, ["ok"]],
+  ["the last relay, just stopped", { relays: [relay({ stoppedAt: ago(1) })] }, ["unknown"]],
+  [
+    "the last relay, stopped a while ago",
+    { relays: [{ ...killed, stoppedAt: ago(60) }] },
+    ["unknown", "account:email/default"],
+  ],
+  ["no relay ever", { relays: [], accounts: [] }, ["unknown", "relay"]],
+  ["a refused login", trouble("login_refused", 0), ["failing", "account:email/default"]],
+  ["other trouble, at first", trouble("connection_failed", 59), ["failing"]],
+  ["other trouble, after a minute", trouble("connection_failed", 61), ["failing", "account:email/default"]],
+  ["a dead letter", { reviews: [review([1])] }, ["failing", "dead:recipient_refused"]],
+  ["no watchdog", { watchdogs: [] }, ["unknown"]],
+  [
+    "no webhook",
+    { watchdogs: [{ periodMs: 5000, beatAt: ago(1), fault: { code: "no_webhook", message: "Unset." } }] },
+    ["failing"],
+  ],
+  ["a fresh pause", pause(60), ["failing"]],
+  ["a forgotten pause", pause(3700), ["failing", "pause:"]],
+  [
+    "a check that throws, beside one that works",
+    { pauses: null, reviews: [review([1])] },
+    ["failing", "dead:recipient_refused", "broken:pauses"],
+  ],
+])("health and alarms for %s", ([, fields, expected]) => {
+  expect(judge(fields)).toEqual(expected);
+});
+
+test.for([
+  ["550 5.1.1 <ana.rivera@example.com>: unknown", "550 5.1.1 <a***@example.com>: unknown"],
+  ["zoë+tag@bücher.example", "z***@bücher.example"],
+  ["o'brien@example.com", "o***@example.com"],
+  ["error 21211: +12025550103 is not valid", "error 21211: ***0103 is not valid"],
+  ["to +1 (202) 555-0103.", "to ***0103."],
+])("recipients are masked in %s", ([text, masked]) => {
+  expect(maskRecipients(text)).toBe(masked);
+});
