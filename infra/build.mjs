@@ -2,6 +2,7 @@
 // Bundles the workspaces into dist/, which is all that the published package runs. Third-party packages stay outside.
 import { cpSync, readFileSync, rmSync } from "node:fs";
 import { fileURLToPath } from "node:url";
+import { emitClientTypes } from "./client-types.mjs";
 import { installDependencies } from "./setup/dependencies.mjs";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
@@ -16,6 +17,7 @@ rmSync("dist", { recursive: true, force: true });
 await build({
   entryPoints: {
     main: "packages/cli/src/main.ts",
+    client: "packages/client/src/index.ts",
     child: "packages/cli/src/child.ts",
   },
   outdir: "dist/lib",
@@ -29,3 +31,4 @@ await build({
 });
 // As far from the bundle as it is from the source that reads it.
 cpSync("packages/db/sql", "dist/sql", { recursive: true });
+emitClientTypes("dist/types");

@@ -29,6 +29,7 @@ export const programs = {
     relocatable: true,
     brew: "redis",
   },
+  chromium: { title: "Chromium", executable: "chromium", debian: "chromium", brew: "chromium" },
   pgbouncer: {
     title: "PgBouncer",
     executable: "pgbouncer",

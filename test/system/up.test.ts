@@ -66,13 +66,9 @@ test("plain up sends with real settings, gives each process only its own secrets
     ["api", "relay", "watchdog"].filter((name) =>
       readFileSync(`/proc/${before[name]}/environ`, "utf8").includes(secret),
     );
-  expect([smtpLogin.password, discord.token, "//outbox_api.", "//outbox_relay.", "postgres://outbox:"].map(holders)).toEqual([
-    ["relay"],
-    ["watchdog"],
-    ["api"],
-    ["relay"],
-    [],
-  ]);
+  expect(
+    [smtpLogin.password, discord.token, "//outbox_api.", "//outbox_relay.", "postgres://outbox:"].map(holders),
+  ).toEqual([["relay"], ["watchdog"], ["api"], ["relay"], []]);
 
   process.kill(before.relay, "SIGKILL");
   process.kill(before.api, "SIGKILL");

@@ -1,8 +1,10 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
 import { addMessageCommands } from "./commands/messages.ts";
+import { addPolicyCommands } from "./commands/policy.ts";
 import { addRunCommands } from "./commands/run.ts";
 import { addSetupCommands } from "./commands/setup.ts";
+import { addWatchCommands } from "./commands/watch.ts";
 
 /** Commands load what they need when they run, so that `outbox send` does not pay for the relay's libraries. */
 export function createProgram(): Command {
@@ -18,5 +20,7 @@ export function createProgram(): Command {
   addRunCommands(program);
   addSetupCommands(program);
   addMessageCommands(program);
+  addPolicyCommands(program);
+  addWatchCommands(program);
   return program;
 }

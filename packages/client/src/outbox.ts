@@ -29,11 +29,11 @@ export class Outbox {
 
   /** Resolves when the draft is stored, which is not yet sent. */
   send(draft: unknown): Promise<Message> {
-    return this.#call({ method: "POST", path: "/v1/messages", body: draft });
+    return this.request({ method: "POST", path: "/v1/messages", body: draft });
   }
 
   get(id: string): Promise<MessageDetail> {
-    return this.#call({ method: "GET", path: messagePath(id) });
+    return this.request({ method: "GET", path: messagePath(id) });
   }
 
   /** Gives the message once it has stopped moving, or as it stands when the time is up. */
@@ -42,29 +42,30 @@ export class Outbox {
     for (;;) {
       const holdMs = Math.max(0, Math.min(longestHoldMs, deadline - Date.now()));
       const query = { wait: `${holdMs}ms` };
-      const message = await this.#call<MessageDetail>({ method: "GET", path: messagePath(id), query, holdMs });
+      const message = await this.request<MessageDetail>({ method: "GET", path: messagePath(id), query, holdMs });
       if (!movingStates.includes(message.state) || Date.now() >= deadline) return message;
     }
   }
 
   list(filter: MessageFilter = {}): Promise<MessagePage> {
-    return this.#call({ method: "GET", path: "/v1/messages", query: filter });
+    return this.request({ method: "GET", path: "/v1/messages", query: filter });
   }
 
   /** Every action but `cancel` needs an operator's token. */
   review(id: string, action: ReviewAction, options: ReviewOptions = {}): Promise<Message> {
-    return this.#call({ method: "POST", path: `${messagePath(id)}/${action}`, body: options });
+    return this.request({ method: "POST", path: `${messagePath(id)}/${action}`, body: options });
   }
 
   status(): Promise<Status> {
-    return this.#call({ method: "GET", path: "/v1/status" });
+    return this.request({ method: "GET", path: "/v1/status" });
   }
 
   setPaused(paused: boolean, scope: PauseScope = {}): Promise<{ paused: boolean }> {
-    return this.#call({ method: "POST", path: paused ? "/v1/pause" : "/v1/resume", body: scope });
+    return this.request({ method: "POST", path: paused ? "/v1/pause" : "/v1/resume", body: scope });
   }
 
-  #call<Answer>(request: Request): Promise<Answer> {
+  /** Any route of the API. /openapi.json describes them. */
+  request<Answer>(request: Request): Promise<Answer> {
     return call(this.#url, this.#token, request);
   }
 }

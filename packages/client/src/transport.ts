@@ -2,7 +2,7 @@ import { describeError, type Problem } from "@outbox/core";
 import { OutboxError, OutboxUnreachable } from "./errors.ts";
 
 export interface Request {
-  method: "GET" | "POST";
+  method: "GET" | "POST" | "PUT" | "DELETE";
   path: string;
   query?: object;
   body?: unknown;

@@ -31,6 +31,22 @@ const explanations: Record<string, Explanation> = {
   },
   relay_lost: { summary: "a relay stopped in mid-send", fix: "Look in the provider's log or Sent folder." },
   internal_error: { summary: "the relay met an error of its own", fix: "Please report it, with the relay's log." },
+  invalid_draft: { summary: "the draft is not valid", fix: "Discard it, and have the agent redraft." },
+  hold_expired: { summary: "nobody approved it before it expired", fix: "Read it. A retry counts as your approval." },
+  rate_gate: {
+    summary: "the recipient was written to too recently",
+    fix: "Approve it if they should get this one too. For messages that recur, declare a kind with outbox gate.",
+  },
+  daily_limit: {
+    summary: "the agent has reached its daily limit",
+    fix: "Check that it is not looping, then raise the limit with outbox agent set.",
+  },
+  recipient_not_allowed: {
+    summary: "the agent may not write to that recipient",
+    fix: "Approve this one, or widen --allow with outbox agent set.",
+  },
+  suppressed: { summary: "the recipient is suppressed", fix: "See why with outbox suppress list." },
+  agent_revoked: { summary: "its agent was revoked", fix: "Approve it only if it should still go out." },
   login_refused: { summary: "its login was refused", fix: "Correct the credentials and restart the relay." },
   sender_refused: { summary: "its sender was refused", fix: "Check SMTP_FROM or TWILIO_FROM against the provider." },
   quota_exceeded: { summary: "its quota is used up", fix: "Wait for the quota to renew, or raise it." },

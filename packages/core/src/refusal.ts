@@ -13,6 +13,7 @@ export const refusalStatus = {
   unsupported_media_type: 415,
   invalid: 422,
   no_account: 422,
+  too_many_requests: 429,
   unavailable: 503,
 } as const;
 export type RefusalCode = keyof typeof refusalStatus;

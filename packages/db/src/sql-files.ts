@@ -3,19 +3,22 @@ import { readdirSync, readFileSync } from "node:fs";
 // The build keeps this distance between the bundle and its copy of the folder.
 const sqlFolder = new URL("../sql/", import.meta.url);
 
-export interface SqlFile {
-  number: number;
-  name: string;
-  read(): string;
+function numbered(folder: string): string[] {
+  return readdirSync(new URL(folder, sqlFolder))
+    .filter((name) => /^\d+_/.test(name))
+    .sort();
 }
 
-export function sqlFiles(folder: "migrations" | "routines"): SqlFile[] {
-  return readdirSync(new URL(folder, sqlFolder))
-    .filter((name) => /^\d+_.*\.sql$/.test(name))
-    .sort()
-    .map((name) => ({
-      number: Number.parseInt(name, 10),
-      name,
-      read: () => readFileSync(new URL(`${folder}/${name}`, sqlFolder), "utf8"),
-    }));
+/** A folder's numbered SQL files, as one script. */
+export function readSql(folder: string): string {
+  return numbered(folder)
+    .filter((name) => name.endsWith(".sql"))
+    .map((name) => readFileSync(new URL(`${folder}/${name}`, sqlFolder), "utf8"))
+    .join("\n");
 }
+
+/** Each version of the schema is a numbered folder. */
+export const migrations: { version: number; name: string }[] = numbered("migrations").map((name) => ({
+  version: Number.parseInt(name, 10),
+  name,
+}));

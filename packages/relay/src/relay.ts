@@ -4,6 +4,7 @@ import { type RunningService, type ServiceOptions, withDeadline } from "@outbox/
 import type { RelaySettings } from "@outbox/core/settings";
 import { listen, openServiceDatabase, recordRelay, registerAccount } from "@outbox/db";
 import { AccountRunner } from "./account-runner.ts";
+import { startChores } from "./chores/index.ts";
 import type { RelayContext } from "./context.ts";
 import { Journal } from "./journal.ts";
 import { loadProvider } from "./providers/index.ts";
@@ -36,8 +37,10 @@ export async function startRelay(
     for (const runner of runners) if (accountId === undefined || accountId === String(runner.id)) runner.wake();
   };
   const poll = database.pooled ? setInterval(wake, pollMs) : undefined;
+  let stopChores: (() => void) | undefined;
 
   const stop = async (): Promise<void> => {
+    stopChores?.();
     clearInterval(poll);
     sweeper.windDown();
     try {
@@ -69,6 +72,7 @@ export async function startRelay(
     await recordRelay(sql, record, "start");
     listen(sql, "outbox_due", wake);
     await sweeper.start();
+    stopChores = startChores(context);
   } catch (error) {
     await stop();
     throw error;

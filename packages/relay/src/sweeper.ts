@@ -1,17 +1,7 @@
 import { coalesced, describeError, SetupError } from "@outbox/core";
-import {
-  expireMessages,
-  type RelayRecord,
-  recordRelay,
-  recoverLeases,
-  renewLeases,
-  requireSchema,
-  tidyUp,
-} from "@outbox/db";
+import { expireMessages, type RelayRecord, recordRelay, recoverLeases, renewLeases, requireSchema } from "@outbox/db";
 import type { AccountRunner } from "./account-runner.ts";
 import type { RelayContext } from "./context.ts";
-
-const tidyEveryMs = 60_000;
 
 /** A short lease speeds up the heartbeat too, but not so far that a busy moment looks like a death. */
 export function heartbeatPeriod(leaseMs: number): number {
@@ -29,7 +19,6 @@ export class Sweeper {
   readonly #onFatal: (error: SetupError) => void;
   readonly #failing = new Set<string>();
   #timer?: NodeJS.Timeout;
-  #tidiedAt = Number.NEGATIVE_INFINITY;
   #windingDown = false;
 
   constructor(
@@ -78,10 +67,6 @@ export class Sweeper {
     if (recovered > 0) log.warn({ count: recovered }, "recovered messages whose lease ran out");
     const expired = await expireMessages(sql, actor);
     if (expired > 0) log.warn({ count: expired }, "messages expired");
-    if (performance.now() - this.#tidiedAt > tidyEveryMs) {
-      await tidyUp(sql);
-      this.#tidiedAt = performance.now();
-    }
   }
 
   async #sweepQueues(): Promise<void> {

@@ -1,10 +1,9 @@
-import { type MessageFilter, type PauseScope, type ReviewAction, type ReviewOptions, states } from "@outbox/core";
+import { type MessageFilter, type ReviewAction, type ReviewOptions, states } from "@outbox/core";
 import { type Command, Option } from "commander";
 import { apiClient } from "../api-client.ts";
 import { exit, reportError } from "../exit.ts";
 import { detailLines, listLines, outcomeLines } from "../output/messages.ts";
 import { dim, print } from "../output/print.ts";
-import { statusLines } from "../output/status.ts";
 import { define, run } from "./define.ts";
 import { addSendCommand } from "./send.ts";
 
@@ -40,13 +39,6 @@ export function addMessageCommands(program: Command): void {
   addReviewCommand(program, "cancel", "Stop a message that has not been handed over");
 
   program.commandsGroup("Review (with an operator's OUTBOX_TOKEN):");
-  define(program, "status", "Check the whole system; exits 1 unless all is known to be fine", "status").action(
-    run(async (context) => {
-      const status = await apiClient(context, "operator").status();
-      print(context, status, () => statusLines(status));
-      return status.health === "ok" ? exit.done : exit.failed;
-    }),
-  );
   addReviewCommand(program, "retry", "Send a dead letter again, to those who have no copy").option(
     "--accept-duplicate",
     "resend an unconfirmed message, although it may have arrived",
@@ -54,11 +46,6 @@ export function addMessageCommands(program: Command): void {
   addReviewCommand(program, "approve", "Release a held or blocked message");
   addReviewCommand(program, "confirm", "Record your word that an unconfirmed message was sent");
   addReviewCommand(program, "discard", "Close a review without sending");
-  addPauseCommand(program, "pause", "Stop all that is not yet handed over; drafts keep queueing").option(
-    "--note <text>",
-    "why",
-  );
-  addPauseCommand(program, "resume", "Lift a pause, and probe resting accounts at once");
 }
 
 function addReviewCommand(program: Command, action: ReviewAction, description: string): Command {
@@ -78,21 +65,6 @@ function addReviewCommand(program: Command, action: ReviewAction, description: s
           }
         }
         return exitCode;
-      }),
-    );
-}
-
-function addPauseCommand(program: Command, action: "pause" | "resume", description: string): Command {
-  return define(program, action, description, `${action} --agent support-bot`)
-    .addOption(new Option("--account <name>", "only this account").conflicts("agent"))
-    .option("--agent <name>", "only this agent")
-    .action(
-      run(async (context, scope: PauseScope) => {
-        const answer = await apiClient(context, "operator").setPaused(action === "pause", scope);
-        const what = scope.account ? `account ${scope.account}` : scope.agent ? `agent ${scope.agent}` : "all sending";
-        print(context, answer, () => [
-          action === "pause" ? `Paused ${what}.` : `Lifted any pause on ${what}. For others, see: outbox status`,
-        ]);
       }),
     );
 }

@@ -42,7 +42,7 @@ export async function up(context: Context, demo: boolean): Promise<void> {
       if (stopping.aborted) return aborted(stopping);
       const own = {
         ...pick(process.env, systemVariables),
-        ...pick(variables, /^OUTBOX_LOG_/),
+        ...pick(variables, /^(OUTBOX_(LOG_\w+|PUBLIC_URL)|OPERATOR_EMAIL)$/),
         ...pick(variables, serviceTable[service].reads),
         DATABASE_URL: logins[service].reveal(),
       };

@@ -1,2 +1,3 @@
 export * from "./accounts.ts";
-export * from "./services.ts";
+export * from "./relay.ts";
+export * from "./watchdog.ts";

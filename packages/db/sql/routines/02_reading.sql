@@ -34,9 +34,6 @@ from messages m
 join drafts d using (id)
 cross join lateral (select m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null) as review (needed);
 
-create view callers as
-select 'agent' as role, id, name, token_hash from agents where revoked_at is null
-union all
-select 'operator', id, name, token_hash from operators where revoked_at is null;
-
 create view agent_names as select id, name from agents;
+
+call allow('api', 'message_views', 'agent_names', 'drafts', 'addressees', 'history', 'iso');

@@ -64,3 +64,5 @@ begin
   update accounts set resting_until = now(), probes = 0 where trouble is not null and name = coalesce(account_name, name);
   perform pg_notify('outbox_due', id::text) from accounts;
 end $$;
+
+call allow('api', 'set_paused');

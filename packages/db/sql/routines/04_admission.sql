@@ -100,3 +100,5 @@ begin
     return next;
   end loop;
 end $$;
+
+call allow('api', 'admit');

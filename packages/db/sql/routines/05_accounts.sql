@@ -35,3 +35,5 @@ create function rate_allowance(account accounts) returns integer language sql st
     - (select count(*) from rate_slots where account_id = account.id and free_at > now())
     - (select count(*) from messages where state = 'sending' and account_id = account.id and handed_off_at is null)
 $$;
+
+call allow('relay', 'register_account', 'rest_account', 'end_rest');

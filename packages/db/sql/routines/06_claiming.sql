@@ -119,3 +119,5 @@ end $$;
 create function claimed_body(message uuid) returns json language sql stable security definer as $$
   select body from drafts where id = message
 $$;
+
+call allow('relay', 'next_due', 'claim', 'claimed_body');

@@ -80,3 +80,5 @@ begin
   end if;
   return case when cardinality(marked) > 0 then mark_hand_offs(marked, marks) end;
 end $$;
+
+call allow('relay', 'record_progress');

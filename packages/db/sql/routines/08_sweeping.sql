@@ -61,3 +61,5 @@ begin
     update relays set stopped_at = now() where id = relay;
   end if;
 end $$;
+
+call allow('relay', 'renew_leases', 'recover_leases', 'expire_messages', 'tidy_up', 'record_relay');

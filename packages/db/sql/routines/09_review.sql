@@ -83,3 +83,5 @@ begin
   end case;
   return query select v.message, v.envelope, v.sandbox from message_views v where v.id = target;
 end $$;
+
+call allow('api', 'review');

@@ -70,3 +70,6 @@ returns void language sql security definer as $$
   insert into watchdogs values ($1, $2, $3, now(), $4)
   on conflict (id) do update set name = $2, period = $3, beat_at = now(), fault = $4;
 $$;
+
+call allow('api', 'health_facts', 'state_counts');
+call allow('watchdog', 'health_facts', 'record_watchdog');

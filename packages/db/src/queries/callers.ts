@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { createHash, createHmac, randomBytes } from "node:crypto";
 import { Refusal, Secret, sandboxTokenPrefix } from "@outbox/core";
 import type { ISql } from "postgres";
 import { only } from "../connect.ts";
@@ -20,8 +20,18 @@ export interface CallerRecord {
 const tables = { agent: "outbox.agents", operator: "outbox.operators" } as const;
 
 /** Tokens are 192 random bits, so a fast hash is as good as a slow one. */
-function hashToken(token: string): Buffer {
+export function hashToken(token: string): Buffer {
   return createHash("sha256").update(token).digest();
+}
+
+/** Ping URLs end up in crontabs and proxy logs, so they carry a key from which the token cannot be worked out. */
+export function pingKeyOf(token: Secret): string {
+  return createHmac("sha256", token.reveal()).update("ping").digest("hex").slice(0, 32);
+}
+
+function credentials(role: CallerRole, token: Secret): Record<string, Buffer> {
+  const stored = { token_hash: hashToken(token.reveal()) };
+  return role === "agent" ? { ...stored, ping_key_hash: hashToken(pingKeyOf(token)) } : stored;
 }
 
 async function newToken(sql: ISql, role: CallerRole): Promise<Secret> {
@@ -48,8 +58,7 @@ export async function addCaller(sql: ISql, role: CallerRole, name: string): Prom
   }
   const token = await newToken(sql, role);
   const { count } = await sql`
-    insert into ${sql(tables[role])} (name, token_hash) values (${name}, ${hashToken(token.reveal())})
-    on conflict (name) do nothing`;
+    insert into ${sql(tables[role])} ${sql({ name, ...credentials(role, token) })} on conflict (name) do nothing`;
   if (count === 0) {
     throw new Refusal("name_taken", `There is already an ${role} called ${name}.`, {
       fix: `For a new token, run: outbox ${role} rotate ${name}`,
@@ -62,7 +71,7 @@ export async function addCaller(sql: ISql, role: CallerRole, name: string): Prom
 export async function rotateToken(sql: ISql, role: CallerRole, name: string): Promise<Secret> {
   const token = await newToken(sql, role);
   const { count } = await sql`
-    update ${sql(tables[role])} set token_hash = ${hashToken(token.reveal())}, revoked_at = null where name = ${name}`;
+    update ${sql(tables[role])} set ${sql(credentials(role, token))}, revoked_at = null where name = ${name}`;
   if (count === 0) throw unknownCaller(role, name);
   return token;
 }

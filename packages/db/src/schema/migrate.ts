@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { type Secret, SetupError } from "@outbox/core";
 import type { TransactionSql } from "postgres";
 import { connect, only, sqlState } from "../connect.ts";
-import { sqlFiles } from "../sql-files.ts";
+import { migrations, readSql } from "../sql-files.ts";
 import { migrateQueueSchema } from "./queue-schema.ts";
 import { grantRoles } from "./roles.ts";
 import { type Installation, refuseNewerSchema, refuseOtherMode } from "./version.ts";
@@ -48,22 +48,20 @@ async function applyMigrations(tx: TransactionSql): Promise<string[]> {
   );
   refuseNewerSchema(version);
 
-  const pending = sqlFiles("migrations").filter((file) => file.number > version);
+  const pending = migrations.filter((migration) => migration.version > version);
   // Views among the routines would pin the columns that a migration changes.
   if (pending.length > 0) await tx`drop schema if exists outbox_routines cascade`;
   await tx`set local search_path = outbox`;
-  for (const file of pending) {
-    await tx.unsafe(file.read());
-    await tx`insert into outbox.migrations (version, name) values (${file.number}, ${file.name})`;
+  for (const { version, name } of pending) {
+    await tx.unsafe(readSql(`migrations/${name}`));
+    await tx`insert into outbox.migrations (version, name) values (${version}, ${name})`;
   }
-  return pending.map((file) => file.name);
+  return pending.map(({ name }) => name);
 }
 
 /** Routines hold no data, so they are replaced whole, and today's logic can be read in one place. */
 async function installRoutines(tx: TransactionSql, installedChecksum: string | null): Promise<void> {
-  const source = sqlFiles("routines")
-    .map((file) => file.read())
-    .join("\n");
+  const source = readSql("routines");
   const checksum = createHash("sha256").update(source).digest("hex");
   if (checksum === installedChecksum) return;
   await tx`drop schema if exists outbox_routines cascade`;

@@ -6,39 +6,6 @@ import { queueSchema } from "./queue-schema.ts";
 export const services = ["api", "relay", "watchdog"] as const;
 export type Service = (typeof services)[number];
 
-/** All that each service may do. None may write to a table: every change goes through a routine. */
-const privileges: Record<Service, { reads: string[]; calls: string[] }> = {
-  api: {
-    reads: [
-      "outbox_routines.callers",
-      "outbox_routines.agent_names",
-      "outbox_routines.message_views",
-      "outbox.drafts",
-      "outbox.addressees",
-      "outbox.history",
-    ],
-    calls: ["iso", "admit", "review", "set_paused", "health_facts", "state_counts"],
-  },
-  relay: {
-    reads: [],
-    calls: [
-      "register_account",
-      "rest_account",
-      "end_rest",
-      "next_due",
-      "claim",
-      "claimed_body",
-      "record_progress",
-      "renew_leases",
-      "recover_leases",
-      "expire_messages",
-      "tidy_up",
-      "record_relay",
-    ],
-  },
-  watchdog: { reads: [], calls: ["health_facts", "record_watchdog"] },
-};
-
 /** Roles belong to the whole server, so the name carries the database's: a staging login must not open production. */
 export async function roleName(sql: ISql, ...parts: string[]): Promise<string> {
   const { database } = only(await sql<{ database: string }[]>`select current_database() as database`);
@@ -57,17 +24,16 @@ export async function roleExists(sql: ISql, name: string): Promise<boolean> {
   return (await sql`select from pg_roles where rolname = ${name}`).count > 0;
 }
 
+/** Gives each role what the routines have allowed it. None may write to a table: every change goes through a routine. */
 export async function grantRoles(sql: ISql): Promise<void> {
-  await sql`revoke all on all functions in schema outbox_routines from public`;
-  for (const service of services) {
-    const name = await roleName(sql, service);
-    const role = quoted(name);
-    if (!(await roleExists(sql, name))) await sql.unsafe(`create role ${role}`);
-    const { reads, calls } = privileges[service];
-    await sql.unsafe(`
-      grant usage on schema outbox, outbox_routines to ${role};
-      grant select on ${["outbox.installation", "outbox.migrations", ...reads].join(", ")} to ${role};
-      grant execute on function ${calls.map((call) => `outbox_routines.${call}`).join(", ")} to ${role}`);
+  await sql`revoke all on all routines in schema outbox_routines from public`;
+  const roles = await sql<{ kind: string; privileges: string[] }[]>`
+    select role as kind, array_agg(privilege) as privileges from outbox_routines.privileges group by role`;
+  for (const { kind, privileges } of roles) {
+    const name = await roleName(sql, kind);
+    if (!(await roleExists(sql, name))) await sql.unsafe(`create role ${quoted(name)}`);
+    const grants = ["usage on schema outbox, outbox_routines", ...privileges];
+    await sql.unsafe(grants.map((privilege) => `grant ${privilege} to ${quoted(name)}`).join(";"));
   }
   const relay = quoted(await roleName(sql, "relay"));
   await sql.unsafe(`

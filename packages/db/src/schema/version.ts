@@ -1,8 +1,8 @@
 import { SetupError } from "@outbox/core";
 import { type Sql, sqlState } from "../connect.ts";
-import { sqlFiles } from "../sql-files.ts";
+import { migrations } from "../sql-files.ts";
 
-export const schemaVersion: number = Math.max(...sqlFiles("migrations").map((file) => file.number));
+export const schemaVersion: number = Math.max(...migrations.map(({ version }) => version));
 
 export interface Installation {
   id: string;

@@ -1,4 +1,4 @@
--- Tables, and the rules that no writer can break. What changes the rows is in ../routines.
+-- Tables, and the rules that no writer can break. What changes the rows is in ../../routines.
 
 create type channel as enum ('email', 'sms');
 create type priority as enum ('high', 'normal', 'bulk');
@@ -20,6 +20,7 @@ create table agents (
   id integer primary key generated always as identity,
   name text not null unique,
   token_hash bytea not null unique,
+  ping_key_hash bytea unique,
   created_at timestamptz not null default now(),
   revoked_at timestamptz
 );

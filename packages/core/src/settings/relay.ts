@@ -1,0 +1,25 @@
+import type { Secret } from "../secret.ts";
+import { type AccountSettings, readAccounts } from "./accounts.ts";
+import type { Environment } from "./environment.ts";
+
+export interface RelaySettings {
+  accounts: AccountSettings[];
+  redisUrl?: Secret;
+  leaseMs: number;
+  attempts: number;
+  /** The delay after the first failure. */
+  backoffMs: number;
+  /** How long a provider may stay silent at any one step. */
+  timeoutMs: number;
+}
+
+export function readRelaySettings(env: Environment): RelaySettings {
+  return {
+    redisUrl: env.secretUrl("REDIS_URL", ["redis:", "rediss:"], "redis://127.0.0.1:6379"),
+    leaseMs: env.duration("RELAY_LEASE", 30_000, 500, 3_600_000),
+    attempts: env.integer("RELAY_ATTEMPTS", 8, 1, 1000),
+    backoffMs: env.duration("RELAY_BACKOFF", 30_000, 1),
+    timeoutMs: env.duration("RELAY_TIMEOUT", 30_000, 100, 600_000),
+    accounts: readAccounts(env),
+  };
+}

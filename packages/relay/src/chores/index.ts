@@ -1,0 +1,40 @@
+import { coalesced, describeError } from "@outbox/core";
+import { listen, type NotificationChannel, tidyUp } from "@outbox/db";
+import type { RelayContext } from "../context.ts";
+
+/** Recurring work beside sending. Every relay runs it, so it must be safe to run many times at once. */
+export interface Chore {
+  name: string;
+  everyMs: number;
+  wakesOn?: NotificationChannel;
+  /** Resolves to true if there is more to do at once. */
+  run(): Promise<unknown>;
+}
+
+function choresOf({ sql }: RelayContext): Chore[] {
+  return [{ name: "tidying", everyMs: 60_000, run: () => tidyUp(sql) }];
+}
+
+/** Returns the function that stops them. Each has its own timer, so a stuck one delays nothing else. */
+export function startChores(context: RelayContext): () => void {
+  let stopped = false;
+  const timers = choresOf(context).map(({ name, everyMs, wakesOn, run }) => {
+    let failing = false;
+    const trigger = coalesced(async () => {
+      try {
+        while (!stopped && (await run()) === true);
+        failing = false;
+      } catch (error) {
+        if (!failing && !stopped) context.log.error({ error: describeError(error) }, `${name} failed`);
+        failing = true;
+      }
+    });
+    if (wakesOn) listen(context.sql, wakesOn, trigger);
+    trigger();
+    return setInterval(trigger, everyMs);
+  });
+  return () => {
+    stopped = true;
+    for (const timer of timers) clearInterval(timer);
+  };
+}
