@@ -23,6 +23,8 @@ const explanations: Record<string, Explanation> = {
     summary: "texts to that country are not enabled",
     fix: "Enable it under Geo Permissions in Twilio's console.",
   },
+  deferred: { summary: "the provider asked for a later try", fix: "Wait: it is tried again by itself." },
+  connection_lost: { summary: "the connection broke before the hand-off", fix: "Wait: it is tried again by itself." },
   attempts_exhausted: { summary: "every try failed", fix: "Read the last reply, and retry once its cause has passed." },
   expired: { summary: "it expired before it could be sent", fix: "Retry only if it is still worth sending." },
   no_answer: {
@@ -48,12 +50,15 @@ const explanations: Record<string, Explanation> = {
   suppressed: { summary: "the recipient is suppressed", fix: "See why with outbox suppress list." },
   agent_revoked: { summary: "its agent was revoked", fix: "Approve it only if it should still go out." },
   login_refused: { summary: "its login was refused", fix: "Correct the credentials and restart the relay." },
-  sender_refused: { summary: "its sender was refused", fix: "Check SMTP_FROM or TWILIO_FROM against the provider." },
+  sender_refused: {
+    summary: "its sender was refused",
+    fix: "Check that this login and machine may send as SMTP_FROM or TWILIO_FROM.",
+  },
   quota_exceeded: { summary: "its quota is used up", fix: "Wait for the quota to renew, or raise it." },
   rate_limited: { summary: "the provider asks it to slow down", fix: "Lower its rate or its connections." },
   tls_failed: {
     summary: "no secure connection could be made",
-    fix: "Check the port and the certificate. For a private authority, set SMTP_CA_FILE.",
+    fix: "Check the port, SMTP_TLS and the certificate. For a private authority, set SMTP_CA_FILE.",
   },
   connection_failed: { summary: "the provider cannot be reached", fix: "Check the URL and the network." },
 };

@@ -1,3 +1,4 @@
+import { X509Certificate } from "node:crypto";
 import { parseMailbox, parsePhoneNumber } from "../draft/index.ts";
 import { parseDuration } from "../duration.ts";
 import type { Mailbox } from "../message.ts";
@@ -21,7 +22,7 @@ export interface SmtpAccount extends CommonAccountSettings {
   channel: "email";
   host: string;
   port: number;
-  tls: "implicit" | "starttls" | "off";
+  tls: "implicit" | "starttls" | "if offered" | "off";
   /** A private certificate authority, in PEM. */
   ca?: string;
   login?: { user: string; password: Secret };
@@ -39,11 +40,26 @@ export interface TwilioAccount extends CommonAccountSettings {
 
 export type AccountSettings = SmtpAccount | TwilioAccount;
 
+type Limits = Pick<CommonAccountSettings, "connections" | "rate">;
+
+/** Microsoft 365 refuses what goes beyond these. */
+const microsoft = {
+  hosts: /^smtp(-legacy)?\.office365\.com\.?$/i,
+  limits: { connections: 3, rate: { limit: 30, windowMs: 60_000 } },
+};
+
+const longestRateWindowMs = 31 * 86_400_000;
+
 /** The suffixes of the accounts that are set up. A half-set default account counts, so that it is reported. */
 function accountSuffixes(env: Environment, main: string, others: string[]): string[] {
   const names = env.names().map((name) => name.replace(/_FILE$/, ""));
   const suffixes = names.filter((name) => name.startsWith(`${main}_`)).map((name) => name.slice(main.length));
   const hasDefault = [main, ...others].some((name) => names.includes(name));
+  // Names are folded to lower case, so two spellings would be two sets of credentials for one account.
+  const misspelt = suffixes.find((suffix) => !/^_[A-Z0-9][A-Z0-9_]*$/.test(suffix));
+  if (misspelt) {
+    throw new SetupError(`${main}${misspelt} must end in an account's name in capitals, as in ${main}_BILLING.`);
+  }
   return [...new Set(hasDefault ? ["", ...suffixes] : suffixes)];
 }
 
@@ -75,19 +91,32 @@ function readSmtpAccount(env: Environment, suffix: string): SmtpAccount {
     );
   }
   const implicit = url.protocol === "smtps:" || url.port === "465";
-  const ca = env.secret(`SMTP_CA${suffix}`)?.reveal();
-  const plainByDefault = isLoopback(url) && !ca;
-  const tls = env.choice(`SMTP_TLS${suffix}`, ["required", "off"]) ?? (plainByDefault ? "off" : "required");
+  const ca = readAuthority(env, `SMTP_CA${suffix}`);
+  const login = readSmtpLogin(env, suffix, url);
+  // A local server often has a certificate that nobody trusts, and still takes a login only after STARTTLS.
+  const usual = !isLoopback(url) || ca ? "required" : login ? "if offered" : "off";
+  const tls = env.choice(`SMTP_TLS${suffix}`, ["required", "off"]) ?? usual;
   return {
     channel: "email",
-    ...readCommon(env, "SMTP", suffix, 5),
+    ...readCommon(env, "SMTP", suffix, microsoft.hosts.test(url.hostname) ? microsoft.limits : { connections: 5 }),
     host: url.hostname.replace(/^\[|\]$/g, ""),
     port: Number(url.port || (implicit ? 465 : 587)),
-    tls: implicit ? "implicit" : tls === "off" ? "off" : "starttls",
+    tls: implicit ? "implicit" : tls === "required" ? "starttls" : tls,
     ca,
-    login: readSmtpLogin(env, suffix, url),
+    login,
     from: readSender(env, `SMTP_FROM${suffix}`, "Support <support@example.com>", parseMailbox),
   };
+}
+
+/** Node ignores an authority that it cannot read, and the server would get the blame. */
+function readAuthority(env: Environment, name: string): string | undefined {
+  const pem = env.secret(name)?.reveal();
+  try {
+    if (pem) new X509Certificate(pem);
+    return pem;
+  } catch (cause) {
+    throw new SetupError(`${name} must be a certificate in PEM form. Give a file's path as ${name}_FILE.`, { cause });
+  }
 }
 
 function readSmtpLogin(env: Environment, suffix: string, url: URL): SmtpAccount["login"] {
@@ -112,31 +141,34 @@ function readSmtpLogin(env: Environment, suffix: string, url: URL): SmtpAccount[
 function readTwilioAccount(env: Environment, suffix: string): TwilioAccount {
   const sidName = `TWILIO_ACCOUNT_SID${suffix}`;
   const accountSid = env.secret(sidName)?.reveal() ?? "";
-  if (!/^AC[0-9a-f]{32}$/i.test(accountSid)) throw new SetupError(`${sidName} must be AC followed by 32 hex digits.`);
+  if (!/^AC[0-9a-fA-F]{32}$/.test(accountSid)) throw new SetupError(`${sidName} must be AC followed by 32 hex digits.`);
   const twilio = "https://api.twilio.com";
   const urlName = `TWILIO_API_URL${suffix}`;
   const url = new URL(env.secretUrl(urlName, ["https:", "http:"], twilio)?.reveal() ?? twilio);
   requireHttps(urlName, url);
+  if (!/^\/(2010-04-01\/?)?$/.test(url.pathname)) {
+    throw new SetupError(`${urlName} takes only a host and port, as in ${twilio}.`);
+  }
   const tokenName = `TWILIO_AUTH_TOKEN${suffix}`;
   return {
     channel: "sms",
-    ...readCommon(env, "TWILIO", suffix, 10),
+    ...readCommon(env, "TWILIO", suffix, { connections: 10 }),
     origin: url.origin,
     accountSid,
     authToken: required(tokenName, env.secret(tokenName), "the auth token from Twilio's console"),
     from: readSender(env, `TWILIO_FROM${suffix}`, "+12025550100, or a Messaging Service's SID", (text) =>
-      /^(MG[0-9a-f]{32}|\d{5,6})$/i.test(text) ? text : parsePhoneNumber(text),
+      /^(MG[0-9a-fA-F]{32}|\d{5,6})$/.test(text) ? text : parsePhoneNumber(text),
     ),
   };
 }
 
-function readCommon(env: Environment, prefix: string, suffix: string, connections: number): CommonAccountSettings {
+function readCommon(env: Environment, prefix: string, suffix: string, usual: Limits): CommonAccountSettings {
   if (suffix === "_DEFAULT")
     throw new SetupError(`The default account's ${prefix} variables take no suffix. Drop _DEFAULT.`);
   return {
     name: suffix.slice(1).toLowerCase() || "default",
-    connections: env.integer(`${prefix}_CONNECTIONS${suffix}`, connections, 1, 256),
-    rate: readRate(env, `${prefix}_RATE${suffix}`),
+    connections: env.integer(`${prefix}_CONNECTIONS${suffix}`, usual.connections, 1, 256),
+    rate: readRate(env, `${prefix}_RATE${suffix}`) ?? usual.rate,
   };
 }
 
@@ -145,7 +177,9 @@ function readRate(env: Environment, name: string): Rate | undefined {
   if (text === undefined) return undefined;
   const [, limit, count, unit] = /^([1-9]\d{0,8}) ?\/ ?([\d.]*)(\w+)$/.exec(text) ?? [];
   const windowMs = parseDuration(`${count || 1}${unit}`);
-  if (!windowMs) throw new SetupError(`${name} must be a count and a duration, such as 30/1m.`);
+  if (!windowMs || windowMs > longestRateWindowMs) {
+    throw new SetupError(`${name} must be a count and a duration of at most 31d, such as 30/1m.`);
+  }
   return { limit: Number(limit), windowMs };
 }
 
