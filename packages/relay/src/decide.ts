@@ -34,7 +34,8 @@ export function decide(claim: Claim, outcome: Outcome, policy: RetryPolicy): Rep
     if (verdict.kind === "unknown") return ["unconfirmed", verdict.reason];
     if (verdict.kind === "refused") return ["dead", verdict.reason];
     if (!tried) return ["queued", verdict.reason];
-    if (!lastTry) return ["retrying", verdict.reason];
+    // The account failed for this recipient after it had served others. That is no reason to give up.
+    if (!lastTry || verdict.kind === "account") return ["retrying", verdict.reason];
     const message = `Gave up after ${policy.attempts} ${policy.attempts === 1 ? "try" : "tries"}: ${verdict.reason.message}`;
     return ["dead", { code: "attempts_exhausted", message }];
   };

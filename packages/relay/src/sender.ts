@@ -38,7 +38,7 @@ export class Sender {
         await this.#record(claim, await this.#send(claim));
       }
     } finally {
-      this.#link.close();
+      await this.#link.close();
       await this.#overdue;
     }
   }

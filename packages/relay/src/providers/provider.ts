@@ -33,9 +33,10 @@ export type Outcome = Verdict & { rejected?: Map<string, Failure> };
 export interface Link {
   /** One at a time. Never rejects, and never repeats a request by itself. */
   send(outgoing: Outgoing, handOff: HandOff): Promise<Outcome>;
-  /** Ends a send that has not been handed off, as `withheld`. */
+  /** Ends a send that has not been handed off, and any later one, as `withheld`. */
   withdraw(): void;
-  close(): void;
+  /** Resolves once the socket is gone, so that its successor does not exceed the provider's cap. */
+  close(): Promise<void>;
 }
 
 export type OpenLink = () => Link;

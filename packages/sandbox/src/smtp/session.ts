@@ -113,7 +113,8 @@ export class Session {
   }
 
   #extensions(): string[] {
-    const extensions = ["PIPELINING", "8BITMIME", "ENHANCEDSTATUSCODES"];
+    const extensions = ["8BITMIME", "ENHANCEDSTATUSCODES"];
+    if (this.#service.options.pipelining ?? true) extensions.unshift("PIPELINING");
     if (this.#offersUtf8) extensions.push("SMTPUTF8");
     if (this.#offersStartTls) extensions.push("STARTTLS");
     else if (this.#service.options.login) extensions.push("AUTH PLAIN LOGIN");

@@ -59,6 +59,8 @@ export interface SmtpOptions extends StandInOptions<ReceivedMail, SmtpStep, Smtp
   tls?: { mode: "starttls" | "implicit"; key: string | Buffer; cert: string | Buffer };
   /** Offered by default. A non-ASCII address is refused unless MAIL declared it. */
   smtpUtf8?: boolean;
+  /** Offered by default. */
+  pipelining?: boolean;
 }
 
 export interface SmtpStandIn extends StandIn<ReceivedMail, SmtpStep, SmtpFault> {

@@ -1,6 +1,6 @@
 import { Secret, withDeadline } from "@outbox/core";
 import type { SmtpAccount } from "@outbox/core/settings";
-import { type Failure, type HandOff, type Link, type Outcome, type Outgoing, sanitiser } from "../provider.ts";
+import { type HandOff, type Link, type Outcome, type Outgoing, sanitiser, type Verdict } from "../provider.ts";
 import { renderMail } from "./render.ts";
 import { classifyOpeningError, Session } from "./session.ts";
 import { Transaction } from "./transaction.ts";
@@ -47,19 +47,13 @@ export class SmtpLink implements Link {
     else this.#session?.connection.close();
   }
 
-  close(): void {
-    const session = this.#session;
-    if (!session?.alive) return;
-    if (this.#transaction?.ending === "broken") {
-      session.connection.close();
-    } else {
-      session.connection.quit();
-      setTimeout(() => session.connection.close(), 200).unref();
-    }
+  async close(): Promise<void> {
+    if (this.#transaction?.ending !== "broken") await this.#session?.quit();
+    this.#session?.connection.close();
   }
 
   /** Gives a session that is ready for MAIL FROM: the last one if it can be reset, or else a new one. */
-  async #prepare(): Promise<Session | Failure> {
+  async #prepare(): Promise<Session | Verdict> {
     const ending = this.#transaction?.ending;
     this.#transaction = undefined;
     if (
@@ -69,12 +63,13 @@ export class SmtpLink implements Link {
       return this.#session;
     }
     this.#session?.connection.close();
+    if (this.#withdrawn) return { kind: "withheld" };
     const session = new Session(this.#account, this.#timeoutMs);
     this.#session = session;
     const error = await withDeadline(session.opened, this.#timeoutMs, "The server").catch((late: Error) => late);
     if (!error) return session;
     session.connection.close();
-    return classifyOpeningError(error, this.#sanitise(error.message));
+    return classifyOpeningError(error, this.#sanitise);
   }
 
   #reset(session: Session): Promise<boolean> {

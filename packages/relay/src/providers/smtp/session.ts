@@ -1,9 +1,12 @@
+import { withDeadline } from "@outbox/core";
 import type { SmtpAccount } from "@outbox/core/settings";
 import SMTPConnection, { type SMTPError } from "nodemailer/lib/smtp-connection";
 import type { Failure } from "../provider.ts";
+import { classifyReply, isFailureReply } from "./replies.ts";
 
 /** RFC 5321 asks for ten minutes after the final dot, which is this many default timeouts. */
 const patienceAfterDot = 20;
+const goodbyeMs = 500;
 
 /** One connection, from its greeting and login to its end. */
 export class Session {
@@ -22,9 +25,12 @@ export class Session {
       // Without this, a server that does not offer STARTTLS is given the password in clear.
       requireTLS: account.tls === "starttls",
       ignoreTLS: account.tls === "off",
-      tls: account.ca ? { ca: account.ca } : undefined,
+      opportunisticTLS: account.tls === "if offered",
+      // Where plain text would do, so does any certificate.
+      tls: { ca: account.ca, rejectUnauthorized: account.tls !== "if offered" },
       allowInternalNetworkInterfaces: true,
       connectionTimeout: timeoutMs,
+      greetingTimeout: timeoutMs,
       socketTimeout: timeoutMs * patienceAfterDot,
       // Bytes still queued for a server that has stopped reading must not outlive our verdict.
       socketCloseTimeout: 0,
@@ -54,12 +60,26 @@ export class Session {
   get alive(): boolean {
     return !this.connection.destroyed;
   }
+
+  async quit(): Promise<void> {
+    if (!this.alive) return;
+    const ended = new Promise((resolve) => {
+      this.onEnd = resolve;
+    });
+    this.connection.quit();
+    await withDeadline(ended, goodbyeMs, "The server").catch(() => {});
+  }
 }
 
 /** Nothing about a message has been said yet, so any failure is the account's. */
-export function classifyOpeningError(error: SMTPError, message: string): Failure {
-  const refusedLogin = error.code === "EAUTH" && (error.responseCode ?? 0) >= 500;
-  const tlsFailed = error.code === "ETLS" || /certificate|SSL|TLS/.test(error.message);
-  const code = refusedLogin ? "login_refused" : tlsFailed ? "tls_failed" : "connection_failed";
-  return { kind: "account", reason: { code, message } };
+export function classifyOpeningError(error: SMTPError, sanitise: (text: string) => string): Failure {
+  return { kind: "account", reason: { code: openingCode(error), message: sanitise(error.message) } };
+}
+
+function openingCode({ code, response, message }: SMTPError): string {
+  if (code === "ETLS") return "tls_failed";
+  if (!isFailureReply(response)) return /certificate|SSL|TLS/.test(message) ? "tls_failed" : "connection_failed";
+  const { kind, reason } = classifyReply(response, "opening");
+  if (kind === "account") return reason.code;
+  return code === "EAUTH" && response.startsWith("5") ? "login_refused" : "connection_failed";
 }

@@ -30,8 +30,8 @@ export class Transaction {
   readonly #mail: Mail;
   readonly #sanitise: (text: string) => string;
   readonly #silence: NodeJS.Timeout;
-  /** nodemailer notes each refused RCPT here, and an error after that does not carry them. */
-  readonly #envelope: SMTPEnvelope & { rejectedErrors?: SMTPError[] };
+  /** nodemailer notes a failed MAIL and each refused RCPT here, and an error after that does not carry them. */
+  readonly #envelope: SMTPEnvelope & { mailError?: SMTPError; rejectedErrors?: SMTPError[] };
 
   constructor(session: Session, mail: Mail, handOff: HandOff, timeoutMs: number, sanitise: (text: string) => string) {
     this.#session = session;
@@ -56,6 +56,9 @@ export class Transaction {
     let offset = 0;
     const body: Readable = new Readable({
       read: () => {
+        // nodemailer also goes ahead on a 2xx, and the server would then read the mail's lines as commands.
+        const goAhead = this.#session.connection.lastServerResponse || "";
+        if (offset === 0 && !goAhead.startsWith("354")) return this.#finish(this.#senseless(goAhead));
         this.#silence.refresh();
         if (offset >= raw.length) return void this.#passGate(handOff, body);
         offset += chunkBytes;
@@ -81,7 +84,7 @@ export class Transaction {
   #onReply({ response = "", serverMessageId }: SMTPConnectionSendInfo): void {
     // nodemailer counts anything that starts with a 2 as success, even before the dot.
     if (this.#phase !== "handed off" || !/^250(?:[ -]|$)/.test(response)) {
-      this.#finish(this.#interrupted(`The server gave an answer that makes no sense here: ${response}`));
+      this.#finish(this.#senseless(response));
       return;
     }
     const id = serverMessageId ? this.#sanitise(serverMessageId) : this.#mail.messageId;
@@ -95,15 +98,16 @@ export class Transaction {
     const step = steps[error.command ?? ""];
     if (step && isFailureReply(error.response)) {
       const ending = this.#phase === "handed off" ? "complete" : error.code === "EENVELOPE" ? "needs reset" : "broken";
-      // After a refused sender, the replies to pipelined RCPTs say nothing about the recipients.
-      if (step === "sender") this.#envelope.rejectedErrors = undefined;
-      const failure = classifyReply(this.#sanitise(error.response), step);
+      const failure = this.#classify(error.response, step);
       // If every RCPT failed, each has a verdict of its own, except where the reply was noise.
       const noise = step === "recipient" && this.#noise();
       this.#finish(noise ? this.#interrupted(noise.message) : failure, noise ? "broken" : ending);
     } else if (error.code === "EMESSAGE" && step === "sender") {
       // nodemailer's own check against the SIZE that the server announced.
       this.#finish({ kind: "refused", reason: { code: "too_large", message: error.message } }, "complete");
+    } else if (this.#phase !== "handed off" && isFailureReply(error.response) && error.response.startsWith("421")) {
+      // The server hung up with pipelined commands unanswered.
+      this.#finish(this.#classify(error.response, "recipient"));
     } else {
       this.#finish(this.#interrupted(error.message));
     }
@@ -131,6 +135,15 @@ export class Transaction {
       : { kind: "later", reason: { code: "connection_lost", message } };
   }
 
+  #senseless(reply: string): Verdict {
+    return this.#interrupted(`The server gave an answer that makes no sense here: ${reply}`);
+  }
+
+  #classify(reply: string, step: Step): Failure {
+    const { kind, reason } = classifyReply(reply, step);
+    return { kind, reason: { code: reason.code, message: this.#sanitise(reason.message) } };
+  }
+
   /** nodemailer takes noise at RCPT for a refusal. The server may not have, and a retry would be a second copy. */
   #noise(): SMTPError | undefined {
     return this.#envelope.rejectedErrors?.find((error) => !isFailureReply(error.response));
@@ -138,12 +151,11 @@ export class Transaction {
 
   #rejected(): Map<string, Failure> | undefined {
     const refusals = this.#envelope.rejectedErrors;
-    if (!refusals?.length) return undefined;
+    // After a failed MAIL, or noise, the replies to pipelined RCPTs may say nothing about their recipients.
+    if (!refusals?.length || this.#envelope.mailError || this.#noise()) return undefined;
     return new Map(
       refusals.flatMap(({ recipient, response }) =>
-        recipient && isFailureReply(response)
-          ? [[recipient, classifyReply(this.#sanitise(response), "recipient")]]
-          : [],
+        recipient && response ? [[recipient, this.#classify(response, "recipient")]] : [],
       ),
     );
   }

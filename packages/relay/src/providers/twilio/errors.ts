@@ -1,9 +1,9 @@
 import type { Failure } from "../provider.ts";
 
 const classes: [kind: Failure["kind"], code: string, twilioCodes: number[]][] = [
-  ["account", "login_refused", [20003, 20005, 20404]],
-  ["account", "sender_refused", [21212, 21606, 21608, 21659, 21660, 21701, 21703]],
-  ["account", "rate_limited", [20429, 21611]],
+  ["account", "login_refused", [20003, 20005, 20404, 30002]],
+  ["account", "sender_refused", [21212, 21606, 21608, 21659, 21660, 21701, 21703, 30032, 30034]],
+  ["account", "rate_limited", [20429, 21611, 30001]],
   ["refused", "opted_out", [21610]],
   ["refused", "country_not_enabled", [21408]],
   ["refused", "recipient_refused", [21211, 21612, 21614]],

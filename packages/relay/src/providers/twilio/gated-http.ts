@@ -27,7 +27,8 @@ interface SdkResponse {
 export class GatedHttp {
   /** How far the latest request got. */
   phase: "connecting" | "marking" | "withheld" | "handed off" = "connecting";
-  handOff: HandOff = async () => false;
+  #handOff: HandOff = async () => false;
+  #withdrawn = false;
   readonly #origin: URL;
   readonly #timeoutMs: number;
   readonly #transport: typeof http | typeof https;
@@ -39,11 +40,23 @@ export class GatedHttp {
     this.#timeoutMs = timeoutMs;
     this.#transport = this.#origin.protocol === "https:" ? https : http;
     // An idle socket is retired early: if the server closed it just as we wrote, a safe failure would become doubt.
-    this.#agent = new this.#transport.Agent({ keepAlive: true, maxSockets: 1, timeout: 2000 });
+    this.#agent = new this.#transport.Agent({
+      keepAlive: true,
+      maxSockets: 1,
+      timeout: 2000,
+      rejectUnauthorized: true,
+    });
+  }
+
+  /** Comes before each call of the SDK, which may fail before it makes a request. */
+  begin(handOff: HandOff): void {
+    this.#handOff = handOff;
+    this.#request = undefined;
+    this.phase = this.#withdrawn ? "withheld" : "connecting";
   }
 
   request({ method, uri, username, password, headers, data }: SdkRequest): Promise<SdkResponse> {
-    this.phase = "connecting";
+    if (this.#withdrawn) return Promise.reject(new Error("The request was withheld."));
     // Only the path is the SDK's: it would rewrite the host by TWILIO_EDGE and TWILIO_REGION.
     const url = new URL(new URL(uri).pathname, this.#origin);
     const request = this.#transport.request(url, {
@@ -55,15 +68,15 @@ export class GatedHttp {
     this.#request = request;
     const silence = setTimeout(() => {
       // If it is our database that is slow, that should not count against the account.
-      if (this.phase === "marking") this.withdraw();
+      if (this.phase === "marking") this.#withhold();
       else request.destroy(new Error("Twilio gave no answer in time."));
     }, this.#timeoutMs);
 
     const writeIfMarked = async (): Promise<void> => {
       this.phase = "marking";
-      const marked = await this.handOff();
+      const marked = await this.#handOff();
       if (request.destroyed || this.#request !== request) return;
-      if (!marked || !request.socket?.writable) return this.withdraw();
+      if (!marked || !request.socket?.writable) return this.#withhold();
       this.phase = "handed off";
       silence.refresh();
       request.end(stringify(data));
@@ -90,12 +103,16 @@ export class GatedHttp {
   }
 
   withdraw(): void {
-    if (this.phase === "handed off") return;
-    this.phase = "withheld";
-    this.#request?.destroy(new Error("The request was withheld."));
+    this.#withdrawn = true;
+    if (this.phase !== "handed off") this.#withhold();
   }
 
   close(): void {
     this.#agent.destroy();
+  }
+
+  #withhold(): void {
+    this.phase = "withheld";
+    this.#request?.destroy(new Error("The request was withheld."));
   }
 }

@@ -23,7 +23,7 @@ export class TwilioLink implements Link {
   }
 
   async send({ recipients, body, lifetimeMs }: Outgoing, handOff: HandOff): Promise<Outcome> {
-    this.#http.handOff = handOff;
+    this.#http.begin(handOff);
     try {
       const { sid, status } = await this.#client.messages.create({
         ...this.#sender,
@@ -44,14 +44,15 @@ export class TwilioLink implements Link {
     this.#http.withdraw();
   }
 
-  close(): void {
+  async close(): Promise<void> {
     this.#http.close();
   }
 
   #explain(error: unknown): Outcome {
     const { status, code } = error as { status?: number; code?: unknown };
     const prefix = status ? `HTTP ${status}${typeof code === "number" ? `, error ${code}` : ""}: ` : "";
-    const message = this.#sanitise(prefix + describeError(error));
+    // `describeError` shortens, and half a secret would no longer be found.
+    const message = this.#sanitise(prefix + ((error as Error).message || describeError(error)));
     switch (this.#http.phase) {
       case "withheld":
         return { kind: "withheld" };
