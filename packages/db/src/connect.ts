@@ -9,24 +9,27 @@ export interface ConnectOptions {
   connections?: number;
   /** Bounds connecting and every query, so that a silent server or proxy cannot hang the caller. */
   deadlineMs?: number;
-  prepare?: boolean;
+  /** No pooler is in between, so statements can be prepared and the session can have settings of its own. */
+  direct?: boolean;
 }
 
-/** Opens no socket until the first query. Statements are not prepared unless asked, which any pooler accepts. */
+/** Opens no socket until the first query. Unless it is `direct`, it asks for nothing that a pooler would refuse. */
 export function connect(
   url: Secret,
-  { name, connections = 1, deadlineMs = 10_000, prepare = false }: ConnectOptions,
+  { name, connections = 1, deadlineMs = 10_000, direct = false }: ConnectOptions,
 ): Sql {
+  // Our deadlines do not reach the server when we are frozen or cut off. It would keep our locks, and stall the others.
+  const serverDeadlines = { idle_in_transaction_session_timeout: deadlineMs, tcp_user_timeout: deadlineMs };
   return postgres(url.reveal(), {
     max: connections,
-    prepare,
+    prepare: direct,
     connect_timeout: deadlineMs / 1000,
     query_timeout: deadlineMs / 1000,
     cancel_timeout: 1,
     backoff: (attempt) => Math.min(0.05 * 2 ** attempt, 1),
     onnotice: () => {},
     transform: { undefined: null },
-    connection: { application_name: `outbox ${name}` },
+    connection: { application_name: `outbox ${name}`, ...(direct && serverDeadlines) },
   });
 }
 

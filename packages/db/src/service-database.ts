@@ -19,7 +19,7 @@ export async function openServiceDatabase(
   try {
     const installation = await requireSchema(scout, sandbox);
     const pooled = await isPooled(scout);
-    return { sql: connect(url, { ...options, prepare: !pooled }), installation, pooled };
+    return { sql: connect(url, { ...options, direct: !pooled }), installation, pooled };
   } finally {
     await scout.end({ timeout: 0 });
   }
