@@ -10,8 +10,8 @@ async function claimed(fields = {}) {
 }
 
 /** Handed over, lost, and queued again by an operator: the first attempt may still have delivered it. */
-async function resentInDoubt() {
-  const outbox = await claimed();
+async function resentInDoubt(fields = {}) {
+  const outbox = await claimed(fields);
   await outbox.mark(outbox.first);
   await outbox.loseLease(outbox.first);
   await outbox.review(outbox.id, "retry", { acceptDuplicate: true });
@@ -66,6 +66,15 @@ describe("the mark", () => {
     const other = await draft();
     await mark(await claim());
     await expect(review(other.id, "cancel")).rejects.toThrow(/too late/);
+  });
+
+  test("needs everyone on the wire to be without a copy", async () => {
+    const { first, claim, report, mark } = await resentInDoubt({ to: ["ana@example.com", "ben@example.com"] });
+    const second = await claim();
+    await report(first, "sent", "retrying");
+    expect(await mark(second)).toBe(false);
+    await report(second, "queued", "queued");
+    expect((await claim()).fates).toEqual(["sent", "sending"]);
   });
 
   test("is granted row by row within a shared commit", async () => {
@@ -136,6 +145,12 @@ test("an operator's retry renews the budget, and the attempt number still rises"
   expect(await claim()).toMatchObject({ attempt: 3, failures: 0 });
 });
 
+test("not even the owner can lower the attempt number, or call a message sent without a receipt", async () => {
+  const { sql, id } = await claimed();
+  await expect(sql`update outbox.messages set attempt = 0 where id = ${id}`).rejects.toThrow(/only rises/);
+  await expect(sql`update outbox.messages set fates = '{sent}' where id = ${id}`).rejects.toThrow(/no_receipt/);
+});
+
 describe("a failure", () => {
   test("of an earlier attempt does not disturb the current one", async () => {
     const { id, first, loseLease, claim, mark, report, state } = await claimed();
@@ -178,6 +193,26 @@ describe("a late acceptance", () => {
     expect(await get(id)).toMatchObject({ state: "sent", attempts: 1, receipt: { provider: "smtp" } });
   });
 
+  test("wins over a resend that is queued, or waits for its next try", async () => {
+    const queued = await resentInDoubt();
+    const retrying = await resentInDoubt();
+    await retrying.report(await retrying.claim(), "retrying");
+    for (const { id, first, report, state, claim } of [queued, retrying]) {
+      await report(first, "sent");
+      expect([await state(id), await claim()]).toEqual(["sent", undefined]);
+    }
+  });
+
+  test.for(["dead", "cancelled"])("wins over %s", async (ending) => {
+    const { id, first, mark, report, review, state } = await claimed();
+    await mark(first);
+    await report(first, "dead");
+    if (ending === "cancelled") await review(id, "discard");
+    expect(await state(id)).toBe(ending);
+    await report(first, "sent");
+    expect(await state(id)).toBe("sent");
+  });
+
   test("stops a resend that has not been handed over", async () => {
     const { id, first, claim, report, mark, state } = await resentInDoubt();
     const second = await claim();
@@ -198,6 +233,12 @@ describe("while a marked attempt is unsettled, the message is unconfirmed again 
     const { id, expire, state } = await resentInDoubt();
     await expire({ id });
     expect(await state(id)).toBe("unconfirmed");
+  });
+
+  test("policy's refusal", async () => {
+    const { sql, id, claim, state } = await resentInDoubt();
+    await db.revokeCaller(sql, "agent", "bot");
+    expect([await claim(), await state(id)]).toEqual([undefined, "unconfirmed"]);
   });
 
   test("a refusal", async () => {

@@ -19,6 +19,10 @@ export async function withRelayMoves(accountFields = {}) {
   const accountId = await outbox.account(accountFields);
   const sql = open(await outbox.login("relay"));
   const claimMany = (wanted, account = accountId) => db.claimMessages(sql, account, wanted, 60_000, actor);
+  const reportAs = ({ id, attempt }, verdict, fates) => {
+    const reasons = fates.map((fate) => reports[fate]?.reason ?? null);
+    return db.recordProgress(sql, [{ id, attempt, fates, reasons, ...reports[verdict] }], [], actor);
+  };
   return {
     ...outbox,
     accountId,
@@ -30,11 +34,11 @@ export async function withRelayMoves(accountFields = {}) {
       return (await db.recordProgress(sql, [], [mark], actor)).has(mark);
     },
     /** The first fate is the provider's verdict. Further ones are for further recipients. */
-    report({ id, attempt }, ...fates) {
+    report(claim, ...fates) {
       const verdict = fates.find((fate) => fate !== null);
-      const reasons = fates.map((fate) => reports[fate]?.reason ?? null);
-      return db.recordProgress(sql, [{ id, attempt, fates, reasons, ...reports[verdict] }], [], actor);
+      return reportAs(claim, verdict, fates);
     },
+    reportAs,
     async loseLease({ id }) {
       await outbox.backdate(id, "lease_until");
       return db.recoverLeases(sql, actor);
