@@ -63,6 +63,11 @@ export class AccountRunner {
     await this.#plan();
   }
 
+  /** Throws if messages cannot be claimed. */
+  check(): void {
+    this.#feed.check();
+  }
+
   /** Finishes the sends that are under way, and hands back the rest. */
   async stop(): Promise<void> {
     this.#stopping = true;

@@ -1,4 +1,4 @@
-import { coalesced, describeError } from "@outbox/core";
+import { coalesced } from "@outbox/core";
 import { type Claim, claimMessages, nextDue } from "@outbox/db";
 import type { RelayContext } from "./context.ts";
 import { decide } from "./decide.ts";
@@ -29,6 +29,7 @@ export class ClaimFeed {
   #dueTimer?: NodeJS.Timeout;
   #staleTimer?: NodeJS.Timeout;
   #closed = false;
+  #failure?: unknown;
 
   constructor(context: RelayContext, accountId: number, onBacklog: () => void) {
     this.#context = context;
@@ -73,6 +74,13 @@ export class ClaimFeed {
     });
   }
 
+  /** Throws, once, if the latest claim failed. */
+  check(): void {
+    const failure = this.#failure;
+    this.#failure = undefined;
+    if (failure) throw failure;
+  }
+
   handBack(): void {
     const { journal, settings } = this.#context;
     for (const claim of this.#ready.splice(0)) journal.report(claim, decide(claim, { kind: "withheld" }, settings));
@@ -97,10 +105,11 @@ export class ClaimFeed {
     const ahead = this.#ahead();
     const wanted = this.#idle.length + ahead - this.#ready.length;
     if (this.#closed || !this.#mayBeDue || wanted <= 0 || this.#ready.length > ahead / 2) return;
-    const { sql, settings, actor, log } = this.#context;
+    const { sql, settings, actor } = this.#context;
     this.#mayBeDue = false;
     try {
       const claims = await claimMessages(sql, this.#accountId, wanted, settings.leaseMs, actor);
+      this.#failure = undefined;
       this.#deal(claims);
       if (claims.length === wanted) {
         this.wake();
@@ -111,7 +120,7 @@ export class ClaimFeed {
         if (next) this.#wakeIn(Math.max(next.inMs, claims.length > 0 ? 0 : 25));
       }
     } catch (error) {
-      log.debug({ error: describeError(error) }, "cannot claim");
+      this.#failure = error;
       this.#wakeIn(500);
     }
   }

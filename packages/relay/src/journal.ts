@@ -14,6 +14,8 @@ export class Journal {
   /** Claims whose outcome is not yet committed, and whose leases must be kept alive. */
   readonly #held = new Set<Claim>();
   #lastWrite: Promise<unknown> = Promise.resolve();
+  /** The latest error of each write that is being repeated. */
+  readonly #failures = new Map<unknown, Error>();
 
   constructor(sql: Sql, actor: string, log: Log) {
     this.#log = log;
@@ -49,6 +51,11 @@ export class Journal {
     await this.#lastWrite;
   }
 
+  /** Throws while a write keeps failing, since nothing can be sent meanwhile. */
+  check(): void {
+    for (const error of this.#failures.values()) throw error;
+  }
+
   /** Repeats an idempotent write for as long as the database is away. A receipt is never dropped. */
   persist<Value>(write: () => Promise<Value>): Promise<Value> {
     return pRetry(write, {
@@ -56,9 +63,10 @@ export class Journal {
       minTimeout: 50,
       maxTimeout: 1000,
       onFailedAttempt: ({ error, attemptNumber }) => {
+        this.#failures.set(write, error);
         if (attemptNumber % 30 === 1) this.#log.warn({ error: describeError(error) }, "cannot record progress yet");
       },
-    });
+    }).finally(() => this.#failures.delete(write));
   }
 }
 

@@ -10,7 +10,8 @@ export function heartbeatPeriod(leaseMs: number): number {
 
 /**
  * The relay's plain timer, which depends on nothing that can be lost. A sweep that completes against both
- * Postgres and BullMQ is the heartbeat: liveness is work done, not a timer firing.
+ * Postgres and BullMQ, while claims and receipts are being written, is the heartbeat: liveness is work done,
+ * not a timer firing.
  */
 export class Sweeper {
   readonly #context: RelayContext;
@@ -18,7 +19,11 @@ export class Sweeper {
   readonly #runners: AccountRunner[];
   readonly #onFatal: (error: SetupError) => void;
   readonly #failing = new Set<string>();
+  readonly #everyMs: number;
   #timer?: NodeJS.Timeout;
+  #renewedAt?: number;
+  /** Set after an outage, until the recovery that follows it. */
+  #recoverFrom?: number;
   #windingDown = false;
 
   constructor(
@@ -31,6 +36,7 @@ export class Sweeper {
     this.#record = record;
     this.#runners = runners;
     this.#onFatal = onFatal;
+    this.#everyMs = Math.min(record.periodMs / 2, context.settings.leaseMs / 3);
   }
 
   async start(): Promise<void> {
@@ -41,7 +47,7 @@ export class Sweeper {
     const sweep = coalesced(async () => {
       if (await this.#attempt("Postgres", () => this.#sweepPostgres())) sweepQueues();
     });
-    this.#timer = setInterval(sweep, Math.min(this.#record.periodMs / 2, this.#context.settings.leaseMs / 3));
+    this.#timer = setInterval(sweep, this.#everyMs);
   }
 
   /** Goes on renewing the leases of the last sends, and nothing else. */
@@ -63,15 +69,32 @@ export class Sweeper {
     await requireSchema(sql, installation.sandbox);
     // Before recovery, or after an outage this relay would take its own sends for lost.
     await renew();
-    const recovered = await recoverLeases(sql, actor);
+    const recovered = this.#mayRecover() ? await recoverLeases(sql, actor) : 0;
     if (recovered > 0) log.warn({ count: recovered }, "recovered messages whose lease ran out");
     const expired = await expireMessages(sql, actor);
     if (expired > 0) log.warn({ count: expired }, "messages expired");
   }
 
+  /**
+   * If this relay could not renew for a whole lease, neither perhaps could the others. They get a moment to do so,
+   * or every outage would show their sends as unconfirmed, and raise a false alarm.
+   */
+  #mayRecover(): boolean {
+    const now = performance.now();
+    const gapMs = now - (this.#renewedAt ?? now);
+    this.#renewedAt = now;
+    if (gapMs + this.#everyMs > this.#context.settings.leaseMs) this.#recoverFrom ??= now + this.#record.periodMs;
+    if (now < (this.#recoverFrom ?? now)) return false;
+    this.#recoverFrom = undefined;
+    return true;
+  }
+
   async #sweepQueues(): Promise<void> {
     if (!this.#windingDown) await Promise.all(this.#runners.map((runner) => runner.sweep()));
-    await recordRelay(this.#context.sql, this.#record, "beat");
+    const sending = await this.#attempt("Sending", async () => {
+      for (const part of [this.#context.journal, ...this.#runners]) part.check();
+    });
+    if (sending) await recordRelay(this.#context.sql, this.#record, "beat");
   }
 
   /** Logs only the change between working and failing, since an outage repeats every few seconds. */

@@ -3,6 +3,7 @@ import { type NextDue, nodePostgresConfig, queueSchema } from "@outbox/db";
 import { type BackendFactory, createPostgresBackend, type Job, Queue, type QueueOptions, Worker } from "bullmq";
 import { Redis } from "ioredis";
 import type { RelayContext } from "./context.ts";
+import { ignoreUnheardDriverErrors } from "./queue-driver.ts";
 
 export interface TicketHandlers {
   /** Uses one of the account's connections, and resolves when it has been closed. */
@@ -41,6 +42,8 @@ export class Tickets {
       });
       // Redis may come back empty, and issue our tickets again.
       this.#redis.on("error", onError).on("close", () => handlers.lost());
+    } else {
+      ignoreUnheardDriverErrors();
     }
     const options = (
       this.#redis
