@@ -14,10 +14,20 @@ export interface Check {
   details?: string[];
   /** What to do, ending in a command. */
   next?: string;
+  /** The console's page about it, as a path. */
+  page?: string;
+  /** It passes, but leaves a gap that the operator should know of. */
+  advice?: boolean;
   /** It counts against health but raises no alarm: it is too young, or a symptom of something that does. */
   quiet?: boolean;
   /** One number for each thing that the check covers. A new one is news, whatever was said of the others. */
   members?: number[];
+  /** It can be true for a moment in a healthy system, so it alarms only once it has been seen for this long. */
+  holdMs?: number;
+  /** An outage of the API or database can cause it, so for this long after one it is only a symptom. */
+  recoveryMs?: number;
+  /** The rule that made it. */
+  source?: string;
 }
 
 export interface Status {
@@ -25,6 +35,34 @@ export interface Status {
   counts: Record<State, number>;
   checks: Check[];
   sandbox?: true;
+}
+
+/** The morning check. */
+export interface FullStatus extends Status {
+  at: string;
+  /** How many messages an operator has yet to decide on. */
+  review: Record<"dead" | "bounced" | "unconfirmed" | "held" | "blocked", number>;
+  /** The message that has been due for longest. */
+  oldestWaiting: { id: string; agent: string; since: string } | null;
+  /** `failed` is dead, bounced or unconfirmed. */
+  lastDay: Record<"sent" | "failed" | "blocked", number>;
+  monitors: Record<"total" | "late" | "stuck" | "failing", number>;
+}
+
+export const incidentActions = ["acknowledge", "silence", "unmute"] as const;
+export type IncidentAction = (typeof incidentActions)[number];
+
+/** A check that failed for a while, as operators see it. */
+export interface Incident extends Pick<Check, "title" | "expected" | "found" | "since" | "details" | "next" | "page"> {
+  id: string;
+  check: string;
+  state: "open" | "acknowledged" | "silenced" | "resolved";
+  openedAt: string;
+  /** The latest post about it. Null while its alarm waits. */
+  announcedAt: string | null;
+  resolvedAt: string | null;
+  acknowledged: { by: string; at: string; note: string | null } | null;
+  silenced: { by: string; until: string; note: string | null } | null;
 }
 
 /** UNKNOWN is never healthy. */

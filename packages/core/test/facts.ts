@@ -16,7 +16,16 @@ export function relay(fields = {}) {
 }
 
 export function account(fields = {}) {
-  return { id: 1, channel: "email", name: "default", trouble: null, troubleSince: null, waitingSince: null, ...fields };
+  return {
+    id: 1,
+    channel: "email",
+    name: "default",
+    trouble: null,
+    troubleSince: null,
+    waitingSince: null,
+    movedAt: null,
+    ...fields,
+  };
 }
 
 export function review(members, fields = {}) {
@@ -26,6 +35,31 @@ export function review(members, fields = {}) {
   return { state: "dead", code: "recipient_refused", since: ago(5), members, agents: ["bot"], latest, ...fields };
 }
 
+/** One that has been late for half a minute. */
+export function monitor(fields = {}) {
+  return {
+    slug: "backup",
+    agent: "bot",
+    status: "late",
+    everyMs: 60_000,
+    cron: null,
+    tz: null,
+    graceMs: 60_000,
+    createdAt: ago(9000),
+    finishedAt: ago(150),
+    exitCode: null,
+    failingSince: null,
+    dueAt: ago(90),
+    deadline: ago(30),
+    oldestRun: null,
+    ...fields,
+  };
+}
+
+export function monitors(...troubled) {
+  return { monitors: { total: troubled.length, troubled } };
+}
+
 /** A healthy system, but for the given fields. */
 export function facts(fields = {}) {
   return {
@@ -33,8 +67,14 @@ export function facts(fields = {}) {
     reviews: [],
     relays: [relay()],
     accounts: [account()],
-    watchdogs: [{ name: "host", periodMs: 5000, beatAt: ago(1), fault: null }],
+    watchdogs: [{ name: "host", periodMs: 5000, beatAt: ago(1), fault: null, outsidePing: "set" }],
+    api: { periodMs: 5000, beatAt: ago(1) },
     pauses: [],
+    approvals: { total: 0, oldest: [] },
+    blocks: { clipped: false, groups: [] },
+    monitors: { total: 0, troubled: [] },
+    mutes: { acknowledged: {}, silencedUntil: {} },
+    errors: {},
     ...fields,
   };
 }

@@ -2,7 +2,7 @@ import { verdict } from "@outbox/core";
 import { runChecks } from "@outbox/core/health";
 import { expect, test } from "vitest";
 import { maskRecipients } from "../src/health/wording.ts";
-import { account, ago, facts, relay, review } from "./facts.ts";
+import { account, ago, facts, monitor, monitors, relay, review } from "./facts.ts";
 
 function judge(fields) {
   const checks = runChecks(facts(fields));
@@ -16,6 +16,17 @@ const trouble = (code, seconds) => ({
 const pause = (seconds) => ({
   pauses: [{ account: null, agent: null, actor: "operator:ana", note: null, since: ago(seconds) }],
 });
+const waiting = (fields) => ({ accounts: [account({ waitingSince: ago(300), ...fields })] });
+const held = (seconds) => ({
+  approvals: {
+    total: 1,
+    oldest: [{ id: review([]).latest[0].id, agent: "bot", since: ago(seconds), expiresAt: ago(-9) }],
+  },
+});
+const blocked = (code, tries) => ({
+  blocks: { clipped: false, groups: [{ agent: "bot", code, tries, drafts: 1, since: ago(9), latestId: "id" }] },
+});
+const lostApi = (seconds) => ({ api: { periodMs: 5000, beatAt: ago(seconds) } });
 
 test.for([
   ["a healthy system", {}, ["ok"]],
@@ -58,7 +69,27 @@ test.for([
     ["failing"],
   ],
   ["a fresh pause", pause(60), ["failing"]],
-  ["a forgotten pause", pause(3700), ["failing", "pause:"]],
+  ["a forgotten pause", pause(3700), ["failing", "pause:all"]],
+  ["due messages that do not move", waiting({ movedAt: ago(61) }), ["failing", "stalled:email/default"]],
+  ["an old backlog that moves", waiting({ movedAt: ago(5) }), ["ok"]],
+  ["a backlog that waits for its rate", waiting({ waitingSince: ago(-30) }), ["ok"]],
+  ["a backlog behind a killed relay", { ...waiting(), relays: [killed] }, ["unknown", "relay"]],
+  ["a fresh approval", held(60), ["ok"]],
+  ["an approval left waiting", held(901), ["failing", "approvals"]],
+  ["a few blocks", blocked("rate_gate", 4), ["ok"]],
+  ["an agent that keeps hitting the gate", blocked("rate_gate", 5), ["failing", "blocks:bot"]],
+  ["an agent that keeps hitting its limit", blocked("daily_limit", 5), ["failing", "blocks:bot"]],
+  ["many suppressed recipients", blocked("suppressed", 50), ["ok"]],
+  ["a lost API", lostApi(11), ["unknown", "api"]],
+  ["an outbox that never had an API", { api: null }, ["ok"]],
+  ["a late monitor", monitors(monitor()), ["unknown", "monitor:bot/backup"]],
+  ["a monitor that fell late after the API was lost", { ...monitors(monitor()), ...lostApi(40) }, ["unknown", "api"]],
+  [
+    "a failing monitor",
+    monitors(monitor({ agent: null, status: "failing", failingSince: ago(1) })),
+    ["failing", "monitor:backup"],
+  ],
+  ["facts that could not be read", { errors: { monitors: "No." } }, ["unknown", "broken:monitors"]],
   [
     "a check that throws, beside one that works",
     { pauses: null, reviews: [review([1])] },

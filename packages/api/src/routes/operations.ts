@@ -1,9 +1,14 @@
-import { type Status, verdict } from "@outbox/core";
-import { runChecks } from "@outbox/core/health";
-import { countByState, readFacts, requireSchema, setPaused } from "@outbox/db";
+import type { FullStatus } from "@outbox/core";
+import { judge } from "@outbox/core/health";
+import { readFacts, readFigures, requireSchema, setPaused } from "@outbox/db";
 import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
-import { problemSchema, shortText, statusSchema } from "../schemas.ts";
+import { beatWhileListening } from "../heartbeat.ts";
+import { problemSchema, shortText } from "../schemas.ts";
+import { fullStatusSchema } from "../watch-schemas.ts";
+import { incidentRoutes } from "./incidents.ts";
+import { monitorRoutes } from "./monitors.ts";
+import { pingRoutes } from "./pings.ts";
 
 const scope = z
   .strictObject({
@@ -13,8 +18,10 @@ const scope = z
   })
   .refine(({ account, agent }) => !(account && agent), "name an account or an agent, not both");
 
-export function operationRoutes(app: App, { sql, installation }: ApiContext): void {
+export function operationRoutes(app: App, context: ApiContext): void {
+  const { sql, installation } = context;
   const label = installation.sandbox ? ({ sandbox: true } as const) : {};
+  for (const add of [beatWhileListening, monitorRoutes, pingRoutes, incidentRoutes]) add(app, context);
 
   app.get(
     "/healthz",
@@ -27,11 +34,16 @@ export function operationRoutes(app: App, { sql, installation }: ApiContext): vo
 
   app.get(
     "/v1/status",
-    { schema: { summary: "The health of the whole system", response: { 200: statusSchema, default: problemSchema } } },
-    async (): Promise<Status> => {
-      const [facts, counts] = await Promise.all([readFacts(sql), countByState(sql)]);
-      const checks = runChecks(facts).map(({ members, quiet, ...check }) => check);
-      return { health: verdict(checks), counts, checks, ...label };
+    {
+      schema: {
+        summary: "The health of the whole system",
+        response: { 200: fullStatusSchema, default: problemSchema },
+      },
+    },
+    async (): Promise<FullStatus> => {
+      const [facts, figures] = await Promise.all([readFacts(sql), readFigures(sql)]);
+      // This answer is better proof of an API than its last beat.
+      return { ...judge({ ...facts, api: { periodMs: 0, beatAt: facts.now } }, figures), ...label };
     },
   );
 

@@ -1,4 +1,5 @@
 import type { Channel, Reason } from "../message.ts";
+import type { Monitor } from "../monitors/monitor.ts";
 
 /** One snapshot of the database. Every time is ISO 8601, by the database's clock. */
 export interface Facts {
@@ -8,8 +9,27 @@ export interface Facts {
   relays: RelayFacts[];
   accounts: AccountFacts[];
   /** Latest beat first. */
-  watchdogs: { name: string; periodMs: number; beatAt: string; fault: Reason | null }[];
+  watchdogs: { name: string; periodMs: number; beatAt: string; fault: Reason | null; outsidePing: OutsidePing }[];
+  /** Null if no API has ever run. */
+  api: { periodMs: number; beatAt: string } | null;
   pauses: { account: string | null; agent: string | null; actor: string; note: string | null; since: string }[];
+  approvals: { total: number; oldest: { id: string; agent: string; since: string; expiresAt: string }[] };
+  /** Of the last hour. */
+  blocks: Blocks;
+  monitors: { total: number; troubled: Monitor[] };
+  /** The round in which each incident was acknowledged, and the end of each check's silence. */
+  mutes: { acknowledged: Record<string, number>; silencedUntil: Record<string, string> };
+  /** The fields that could not be read, and why. */
+  errors: Record<string, string>;
+}
+
+export type OutsidePing = "set" | "waived" | "unset";
+
+export interface Blocks {
+  /** There were more than were read. */
+  clipped: boolean;
+  /** Most tries first. */
+  groups: { agent: string; code: string; tries: number; drafts: number; since: string; latestId: string }[];
 }
 
 /** The messages that wait for an operator for one cause. */
@@ -38,8 +58,10 @@ export interface AccountFacts {
   name: string;
   trouble: Reason | null;
   troubleSince: string | null;
-  /** When its longest-waiting message became due. */
+  /** From when a message could have gone out, allowing for pauses, rests and its rate. It may lie ahead. */
   waitingSince: string | null;
+  /** When a relay last finished with one of its messages, if within the hour. */
+  movedAt: string | null;
 }
 
 export function ageMs(facts: Facts, time: string): number {
@@ -49,4 +71,17 @@ export function ageMs(facts: Facts, time: string): number {
 /** Stale is not green, and nor is a signal from the future. The second allows for one that landed during the snapshot. */
 export function isFresh(facts: Facts, time: string | null, periodMs: number): boolean {
   return time !== null && ageMs(facts, time) >= -1000 && ageMs(facts, time) <= 2 * periodMs;
+}
+
+/** Makes each field that could not be read throw its error, so that it breaks just the rules that use it. */
+export function withErrors(facts: Facts): Facts {
+  const guarded = { ...facts };
+  for (const [field, message] of Object.entries(facts.errors)) {
+    Object.defineProperty(guarded, field, {
+      get() {
+        throw new Error(message);
+      },
+    });
+  }
+  return guarded;
 }

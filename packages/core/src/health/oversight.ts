@@ -4,6 +4,14 @@ import { ago, code, quote } from "./wording.ts";
 
 const forgottenAfterMs = 3_600_000;
 
+const noOutsidePing: Check = {
+  id: "outside-ping",
+  status: "ok",
+  advice: true,
+  title: "Nothing outside watches this host: if it dies, no alarm is raised",
+  next: `Set WATCHDOG_PING_URL to a dead man's switch, or accept the risk with ${code("WATCHDOG_PING_URL=none")}`,
+};
+
 /** Quiet, because a watchdog cannot alarm about itself. */
 export function watchdogChecks(facts: Facts): Check[] {
   const [latest] = facts.watchdogs;
@@ -22,16 +30,37 @@ export function watchdogChecks(facts: Facts): Check[] {
     ];
   }
   const fault = live.every((watchdog) => watchdog.fault) && live[0]?.fault;
-  if (!fault) return [{ ...base, status: "ok", title: "The watchdog is watching" }];
+  const advice = live.every(({ outsidePing }) => outsidePing === "unset") ? [noOutsidePing] : [];
+  if (!fault) return [{ ...base, status: "ok", title: "The watchdog is watching" }, ...advice];
   return [
     {
       ...base,
       status: "failing",
       title: "Alarms reach nobody",
       found: quote(fault.message),
-      next: `Set DISCORD_WEBHOOK_URL to a working webhook, and restart the watchdog.`,
+      next: `Check DISCORD_WEBHOOK_URL, and restart the watchdog if you change it. To try it: ${code("outbox watchdog --test")}`,
     },
+    ...advice,
   ];
+}
+
+/** An outbox that has only ever been used through SQL has no API to miss. */
+export function apiChecks(facts: Facts): Check[] {
+  if (!facts.api) return [];
+  const { beatAt, periodMs } = facts.api;
+  if (isFresh(facts, beatAt, periodMs)) return [{ id: "api", status: "ok", title: "The API is up" }];
+  return [{ ...apiCheck(`It was last heard from ${ago(facts, beatAt)}.`), since: beatAt }];
+}
+
+export function apiCheck(problem: string): Check {
+  return {
+    id: "api",
+    status: "unknown",
+    title: "The API is unreachable",
+    expected: "An API that takes drafts and pings.",
+    found: `${problem} Agents cannot draft over HTTP, and late monitors raise no alarm until it is back.`,
+    next: `Read its log, or start it: ${code("outbox up")} or ${code("outbox api")}`,
+  };
 }
 
 export function pauseChecks(facts: Facts): Check[] {
@@ -39,7 +68,7 @@ export function pauseChecks(facts: Facts): Check[] {
     const scope = account ? ` --account ${account}` : agent ? ` --agent ${agent}` : "";
     const what = account ? `Account ${code(account)}` : agent ? `Agent ${code(agent)}` : "All sending";
     return {
-      id: `pause:${scope.trim()}`,
+      id: `pause:${account ? `account/${account}` : agent ? `agent/${agent}` : "all"}`,
       status: "failing",
       title: `${what} is paused`,
       expected: "A pause is lifted once its cause is fixed.",

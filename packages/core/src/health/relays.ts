@@ -21,7 +21,7 @@ function accountsOf(facts: Facts, relay: RelayFacts): AccountFacts[] {
   return facts.accounts.filter(({ id }) => relay.accountIds.includes(id));
 }
 
-function isServed(facts: Facts, account: AccountFacts): boolean {
+export function isServed(facts: Facts, account: AccountFacts): boolean {
   return facts.relays.some((relay) => relay.accountIds.includes(account.id) && isLive(facts, relay));
 }
 
@@ -67,7 +67,8 @@ export function relayChecks(facts: Facts): Check[] {
   }
   if (facts.accounts.length === 0) {
     const found = "No relay has registered an account.";
-    return [{ id: "relay", status: "unknown", title: "No relay is running", found, next: startRelay }];
+    const expected = "A relay that holds a provider's credentials.";
+    return [{ id: "relay", status: "unknown", title: "No relay is running", expected, found, next: startRelay }];
   }
   return live.length > 0 ? [{ id: "relay", status: "ok", title: `${count(live.length, "relay")} at work` }] : [];
 }

@@ -41,6 +41,7 @@ function causeCheck({ state, code: cause, since, members, agents, latest }: Revi
       ({ id, recipient, reason }) => `${code(id)} to ${quote(recipient ?? "nobody")}: ${quote(reason ?? cause)}`,
     ),
     next: one ? `${fix} Then: ${commands}` : `${fix} See all with ${code("outbox list --review")}, then: ${commands}`,
+    page: one ? `/messages/${one}` : `/review/${encodeURIComponent(cause)}`,
     members,
   };
 }

@@ -32,3 +32,15 @@ export function some(names: string[], most = 5): string {
   const shown = names.slice(0, most).map((name) => code(name));
   return names.length > most ? `${shown.join(", ")} and ${names.length - most} more` : shown.join(", ");
 }
+
+/** For a finding that lasts: an age would be out of date by the time that it is read. */
+export function utc(time: string | number): string {
+  return `${new Date(time).toISOString().slice(0, 19).replace("T", " ")} UTC`;
+}
+
+/** Unlike `formatDuration`, it does not round, so a setting reads as it was given. */
+export function exactly(ms: number): string {
+  const units = Object.entries({ d: 86_400_000, h: 3_600_000, m: 60_000, s: 1000 });
+  const [unit, size] = units.find(([, size]) => ms >= size && ms % size === 0) ?? ["s", 1000];
+  return `${ms / size}${unit}`;
+}

@@ -1,0 +1,118 @@
+-- What waits for an operator, grouped by cause. A member's number changes when the message comes back for review,
+-- so a watchdog can tell what it has not yet announced.
+create function review_facts() returns json language sql stable as $$
+  with open as (
+    select m.id, m.agent_id, m.changed_at, m.fates[first.i] as state, first.i, m.reasons[first.i] as reason,
+           hashtextextended(concat(m.id, date_part('epoch', m.released_at), array_positions(m.fates, m.fates[first.i])), 0) >> 16 as member
+    from messages m, lateral (
+      select coalesce(array_position(fates, 'unconfirmed'), array_position(fates, 'dead'), array_position(fates, 'bounced'))
+    ) as first (i)
+    where m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null
+  ), grouped as (
+    select state, coalesce(reason ->> 'code', 'unknown') as code, min(changed_at) as since,
+           array_agg(member) as members, array_agg(distinct agent_id) as agent_ids,
+           (array_agg(id order by changed_at desc))[1:3] as latest
+    from open group by 1, 2
+  )
+  select coalesce(json_agg(json_build_object(
+    'state', g.state, 'code', g.code, 'since', iso(g.since), 'members', g.members,
+    'agents', array(select name from agents where id = any (g.agent_ids) order by 1),
+    'latest', (
+      select json_agg(json_build_object(
+        'id', m.id, 'recipient', d.recipients[array_position(m.fates, g.state)],
+        'reason', m.reasons[array_position(m.fates, g.state)] ->> 'message'
+      ) order by m.changed_at desc)
+      from messages m join drafts d using (id) where m.id = any (g.latest)
+    )
+  ) order by g.since), '[]')
+  from grouped g
+$$;
+
+-- The oldest messages that a relay has in hand, or has yet to admit.
+create view in_hand as
+(select id, account_id, agent_id, due_at from messages where state = 'sending' order by id limit 200)
+union all
+(select id, account_id, agent_id, due_at from messages where state = 'draft' order by id limit 200);
+
+create function account_facts() returns json[] language sql stable as $$
+  with progress as materialized (
+    select account_id, max(latest_at) as at from state_flow
+    where minute > now() - interval '1 hour'
+      and (state in ('sent', 'retrying', 'dead', 'unconfirmed') and entered > 0 or state = 'draft' and departed > 0)
+    group by 1
+  ), held_up as materialized (
+    select account_id, min(due_at) as at from in_hand group by 1
+  )
+  select array(
+    select json_build_object(
+      'id', id, 'channel', channel, 'name', name, 'trouble', trouble, 'troubleSince', iso(trouble_since),
+      'waitingSince', iso(least((next_due(a.id)).at, (select at from held_up where account_id = a.id))),
+      'movedAt', (select iso(at) from progress where account_id = a.id)
+    ) from accounts a where retired_at is null order by channel, name
+  )
+$$;
+
+-- The message that has been due for longest, also behind a pause.
+create function oldest_waiting() returns json language sql stable security definer as $$
+  with lines as (
+    select a.id as account_id, line.priority, line.agent_id from accounts a, waiting_lines(a.id) as line
+    union all
+    select a.id, priority, g.id
+    from pauses p
+    join accounts a on a.id = coalesce(p.account_id, a.id)
+    join agents g on g.id = coalesce(p.agent_id, g.id), unnest(enum_range(null::priority)) as priority
+  ), heads as (
+    select head.* from lines l, lateral (
+      select m.id, m.account_id, m.agent_id, m.due_at from messages m
+      where (m.account_id, m.priority, m.agent_id) = (l.account_id, l.priority, l.agent_id) and m.state in ('queued', 'retrying')
+      order by m.due_at limit 1
+    ) as head
+    union all
+    table in_hand
+  )
+  select json_build_object('id', h.id, 'agent', (select name from agents where id = h.agent_id), 'since', iso(h.due_at))
+  from heads h where h.due_at <= now() order by h.due_at limit 1
+$$;
+
+create function approval_facts() returns json language sql stable as $$
+  select json_build_object(
+    'total', (select coalesce(sum(entered - departed), 0) from state_flow where state = 'held'),
+    'oldest', array(
+      select json_build_object(
+        'id', m.id, 'agent', (select name from agents where id = m.agent_id),
+        'since', iso(m.changed_at), 'expiresAt', iso(m.expires_at)
+      ) from messages m where state = 'held' order by m.id limit 500
+    )
+  )
+$$;
+
+-- Blocks since a time, by agent and cause. A repeat of a blocked draft is another try.
+-- Only the latest are read, so that an agent in a tight loop cannot slow down the alarm about itself.
+create function blocks_since(since timestamptz, most integer) returns json language sql stable security definer as $$
+  with blocks as (
+    select h.at, h.message_id, coalesce(h.reason ->> 'code', 'unknown') as code,
+           (select agent_id from messages where id = h.message_id)
+    from history h where h.state = 'blocked' and h.at > since order by h.at desc limit most
+  ), grouped as (
+    select agent_id, code, count(*) as tries, count(distinct message_id) as drafts, min(at) as first_at,
+           (array_agg(message_id order by at desc))[1] as latest
+    from blocks group by 1, 2
+  )
+  select json_build_object(
+    'clipped', coalesce(sum(tries), 0) = most,
+    'groups', coalesce(json_agg(json_build_object(
+      'agent', (select name from agents where id = agent_id), 'code', code,
+      'tries', tries, 'drafts', drafts, 'since', iso(first_at), 'latestId', latest
+    ) order by tries desc), '[]')
+  ) from grouped
+$$;
+
+create function block_facts() returns json language sql stable as $$
+  select blocks_since(now() - interval '1 hour', 2000)
+$$;
+
+insert into fact_sources values
+  ('reviews', 'review_facts'), ('accounts', 'account_facts'), ('approvals', 'approval_facts'), ('blocks', 'block_facts');
+
+call allow('api', 'oldest_waiting');
+call allow('watchdog', 'oldest_waiting', 'blocks_since');

@@ -1,0 +1,2 @@
+export * from "./monitors.ts";
+export * from "./pings.ts";
