@@ -1,25 +1,38 @@
 import type { AddressInfo } from "node:net";
+import staticFiles from "@fastify/static";
 import swagger from "@fastify/swagger";
 import {
   type ApiSettings,
   describeError,
+  type Log,
   Refusal,
   type RunningService,
   type ServiceOptions,
   SetupError,
 } from "@outbox/core";
-import { openServiceDatabase, requireSchema } from "@outbox/db";
+import { openServiceDatabase, requireSchema, type ServiceDatabase } from "@outbox/db";
 import fastify from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject, type ZodTypeProvider } from "fastify-type-provider-zod";
-import { requireTokens } from "./authenticate.ts";
+import { requireCallers } from "./authenticate.ts";
+import { BrowserGuard } from "./browser.ts";
 import type { ApiContext, App } from "./context.ts";
 import { readBodiesAsJson } from "./json-body.ts";
+import { createLimits, defaultRates, type Rates } from "./limits.ts";
 import { answerErrorsAsProblems, bodyLimitMb, sendProblem, toProblem, validateWithZod } from "./problems.ts";
+import { assetFolder, consoleRoutes } from "./routes/console.ts";
 import { draftRoutes } from "./routes/drafts.ts";
 import { messageRoutes } from "./routes/messages.ts";
 import { operationRoutes } from "./routes/operations.ts";
+import { reviewRoutes } from "./routes/review.ts";
+import { sessionRoutes } from "./routes/session.ts";
 
 const schemaCheckMs = 5000;
+
+const routeSets = [draftRoutes, messageRoutes, reviewRoutes, operationRoutes, sessionRoutes, consoleRoutes];
+
+export interface ApiOptions extends ApiSettings {
+  rates?: Partial<Rates>;
+}
 
 export interface RunningApi extends RunningService {
   url: string;
@@ -27,13 +40,13 @@ export interface RunningApi extends RunningService {
 
 /** Starts the API. It holds a database login that can store drafts and operators' decisions, and no provider's credential. */
 export async function startApi(
-  { host, port }: ApiSettings,
+  options: ApiOptions,
   { databaseUrl, sandbox, log }: ServiceOptions,
 ): Promise<RunningApi> {
   const database = await openServiceDatabase(databaseUrl, sandbox, { name: "api", connections: 8 });
-  const app = await buildApp({ ...database, log });
+  const app = await buildApp(options, database, log);
   try {
-    await app.listen({ host, port });
+    await app.listen({ host: options.host, port: options.port });
   } catch (cause) {
     await database.sql.end({ timeout: 0 });
     throw new SetupError(`The API cannot listen: ${describeError(cause)}. Check OUTBOX_HOST and OUTBOX_PORT.`, {
@@ -63,8 +76,8 @@ export async function startApi(
   };
 }
 
-async function buildApp(context: ApiContext): Promise<App> {
-  const { sandbox } = context.installation;
+async function buildApp(options: ApiOptions, database: ServiceDatabase, log: Log): Promise<App> {
+  const { id, sandbox } = database.installation;
   const app = fastify({
     bodyLimit: bodyLimitMb * 2 ** 20,
     requestTimeout: 120_000,
@@ -72,12 +85,15 @@ async function buildApp(context: ApiContext): Promise<App> {
       sendProblem(reply, toProblem(new Refusal("bad_request", describeError(error)), sandbox));
     },
   }).withTypeProvider<ZodTypeProvider>();
+  const limits = await createLimits(app, { ...defaultRates, ...options.rates });
+  const context: ApiContext = { ...database, log, limits, browser: new BrowserGuard(options, id) };
   app.setValidatorCompiler(validateWithZod);
   // Answers are built by our own typed code, and checking each against its schema would only cost time.
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
   readBodiesAsJson(app);
   answerErrorsAsProblems(app, context);
-  requireTokens(app, context);
+  await app.register(staticFiles, { root: assetFolder, serve: false });
+  requireCallers(app, context);
 
   await app.register(swagger, {
     openapi: {
@@ -90,7 +106,7 @@ async function buildApp(context: ApiContext): Promise<App> {
     transformObject: jsonSchemaTransformObject,
   });
   app.get("/openapi.json", { config: { for: "anyone" }, schema: { hide: true } }, () => app.swagger());
-  for (const routes of [draftRoutes, messageRoutes, operationRoutes]) routes(app, context);
+  for (const routes of routeSets) routes(app, context);
   return app;
 }
 

@@ -8,9 +8,13 @@ import type {
   RawServerDefault,
 } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
+import type { BrowserGuard } from "./browser.ts";
+import type { Limits } from "./limits.ts";
 
 export interface ApiContext extends ServiceDatabase {
   log: Log;
+  browser: BrowserGuard;
+  limits: Limits;
 }
 
 export type App = FastifyInstance<

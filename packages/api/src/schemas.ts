@@ -5,6 +5,7 @@ import {
   type Problem,
   priorities,
   refusalStatus,
+  reviewActions,
   type Status,
   states,
 } from "@outbox/core";
@@ -73,6 +74,10 @@ export const messageDetailSchema = messageSchema
   .extend({
     text: z.string().optional(),
     html: z.string().optional(),
+    from: z.string(),
+    actions: z.array(z.enum(reviewActions)),
+    corrects: z.uuid().optional(),
+    corrections: z.array(z.object({ address: z.string(), id: z.uuid() })).optional(),
     history: z.array(
       z.object({
         at: time,

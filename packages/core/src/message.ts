@@ -127,19 +127,35 @@ export interface HistoryEntry {
 export interface MessageDetail extends Message {
   text?: string;
   html?: string;
+  /** The account's sender. */
+  from: string;
+  /** What an operator may do with it now. */
+  actions: ReviewAction[];
+  /** The message whose wrong recipient this one replaces. */
+  corrects?: string;
+  /** Recipients who were wrong, and the message that went out instead. */
+  corrections?: { address: string; id: string }[];
   history: HistoryEntry[];
 }
 
-export interface MessageFilter {
+export interface MessageCriteria {
   state?: State;
+  /** The reason's code. With it and `review`, `state` is that of the recipient whom the reason is about. */
+  code?: string;
   agent?: string;
+  account?: string;
   to?: string;
   key?: string;
   kind?: string;
   /** Only what waits for an operator: a recipient who is dead, bounced or unconfirmed. */
   review?: boolean;
+}
+
+export interface MessageFilter extends MessageCriteria {
   limit?: number;
   cursor?: string;
+  /** Bounds the work of a search that no index serves. The page may then be short, or empty, and still have a cursor. */
+  partial?: boolean;
 }
 
 export interface MessagePage {
@@ -150,6 +166,8 @@ export interface MessagePage {
 export interface ReviewOptions {
   /** Needed to retry an unconfirmed message. */
   acceptDuplicate?: boolean;
+  /** Gives the message as it would be, and changes nothing. */
+  dryRun?: boolean;
   note?: string;
 }
 

@@ -1,9 +1,10 @@
-import { movingStates, parseDuration, reviewActions, states } from "@outbox/core";
-import { parseRecipient } from "@outbox/core/draft";
+import { movingStates, parseDuration, reviewActions } from "@outbox/core";
 import { getMessage, listMessages, reviewMessage } from "@outbox/db";
+import { inTransaction } from "@outbox/db/review";
 import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
-import { messageDetailSchema, messageId, messageSchema, problemSchema, shortText } from "../schemas.ts";
+import { criteria, dryRunField, noteField } from "../review-schemas.ts";
+import { messageDetailSchema, messageId, messageSchema, problemSchema } from "../schemas.ts";
 import { WaitingRoom } from "../waiting-room.ts";
 
 const longestWaitMs = 300_000;
@@ -14,14 +15,11 @@ const params = z.object({ id: messageId });
 const filter = z.preprocess(
   (query) => Object.fromEntries(Object.entries(query as object).filter(([, value]) => value !== "")),
   z.strictObject({
-    state: z.enum(states).optional(),
-    agent: shortText(100).optional(),
-    to: shortText(400).optional(),
-    key: shortText(400).optional(),
-    kind: shortText(100).optional(),
+    ...criteria,
     review: z.stringbool().optional().describe("Only what waits for an operator."),
     limit: z.coerce.number().int().min(1).max(1000).optional(),
     cursor: messageId.optional(),
+    partial: z.stringbool().optional().describe("Bounds a slow search: a short or empty page may still have a cursor."),
   }),
 );
 
@@ -56,9 +54,7 @@ export function messageRoutes(app: App, { sql }: ApiContext): void {
         },
       },
     },
-    // An unescaped + in a query arrives as a space, which has been trimmed.
-    ({ caller, query }) =>
-      listMessages(sql, caller, { ...query, to: query.to && parseRecipient(query.to.replace(/^(?=\d+$)/, "+")) }),
+    ({ caller, query }) => listMessages(sql, caller, query),
   );
 
   app.get(
@@ -90,12 +86,14 @@ export function messageRoutes(app: App, { sql }: ApiContext): void {
           params,
           body: z.strictObject({
             acceptDuplicate: z.boolean().optional().describe("Needed to retry an unconfirmed message."),
-            note: shortText(500).optional().describe("Goes into the history."),
+            dryRun: dryRunField,
+            note: noteField,
           }),
           response: { 200: messageSchema, default: problemSchema },
         },
       },
-      ({ caller, params: { id }, body }) => reviewMessage(sql, caller, id, action, body),
+      ({ caller, params: { id }, body }) =>
+        inTransaction(sql, body.dryRun, (tx) => reviewMessage(tx, caller, id, action, body)),
     );
   }
 }

@@ -1,3 +1,32 @@
+-- The review actions that apply to a message as it stands.
+create function open_actions(m messages) returns text[] language sql immutable as $$
+  select case
+    when m.state = 'sending' then case when m.handed_off_at is null then '{cancel}'::text[] else '{}' end
+    else array_remove(array[
+      case when m.fates && '{dead,bounced,unconfirmed}' then 'retry' end,
+      case when m.fates && '{held,blocked}' then 'approve' end,
+      case when m.state = 'unconfirmed' then 'confirm' end,
+      case when m.fates && '{held,blocked,dead,bounced,unconfirmed}' and m.discarded_at is null then 'discard' end,
+      case when m.fates && '{draft,held,blocked,queued,retrying}' then 'cancel' end
+    ], null)
+  end
+$$;
+
+-- What searches and reviews pick messages by. A query that names no column of the draft does not read it.
+create view message_index as
+select
+  m.id, m.agent_id, m.account_id, d.key, d.kind, m.state, m.changed_at, open_actions(m) as actions,
+  m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null as needs_review,
+  -- Of the recipient who most needs a person, as the watchdog counts it.
+  m.fates[worst.i] as trouble, m.reasons[worst.i] ->> 'message' as reply,
+  coalesce(m.reasons[worst.i] ->> 'code', 'unknown') as code
+from messages m
+left join drafts d on d.id = m.id
+cross join lateral (
+  select coalesce(array_position(m.fates, 'unconfirmed'), array_position(m.fates, 'dead'),
+                  array_position(m.fates, 'bounced'), array_position(m.fates, m.state))
+) as worst (i);
+
 -- A message as users see it, beside the columns that lists filter on.
 create view message_views as
 select
@@ -36,4 +65,7 @@ cross join lateral (select m.fates && '{dead,unconfirmed,bounced}' and m.discard
 
 create view agent_names as select id, name from agents;
 
-call allow('api', 'message_views', 'agent_names', 'drafts', 'addressees', 'history', 'iso');
+create view account_senders as select id, name, sender from accounts;
+
+call allow('api', 'message_views', 'message_index', 'open_actions', 'agent_names', 'account_senders');
+call allow('api', 'drafts', 'addressees', 'history', 'corrections', 'iso');

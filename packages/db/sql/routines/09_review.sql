@@ -4,18 +4,61 @@ create function refuse_action(message messages, action text, allowed text) retur
 $$;
 
 -- Sends the recipients in these states on their way, with a fresh retry budget and lifetime.
-create function release(message messages, these state[], actor text, event text, note jsonb) returns void language sql as $$
+create function release_all(ids uuid[], these state[], actor text, event text, note jsonb) returns void language sql as $$
   update messages m set
     doubted = nullif(m.doubted || array_positions(m.fates, 'unconfirmed'), '{}'),
     open_attempt = null, failures = 0, released_at = now(), discarded_at = null, cleared_until = '-infinity',
     due_at = case when m.state in ('held', 'blocked') then greatest(m.due_at, now()) else now() end,
     expires_at = case
       when event = 'approved' and m.expires_at > now() then m.expires_at
-      else greatest(m.expires_at, now() + default_lifetime(d.channel))
+      else greatest(m.expires_at, now() + default_lifetime((select d.channel from drafts d where d.id = m.id)))
     end
-  from drafts d where m.id = message.id and d.id = message.id;
-  select move(array[message.id], these, 'queued', note, actor, event);
+  where m.id = any (ids);
+  select move(ids, these, 'queued', note, actor, event);
 $$;
+
+create function release(message messages, these state[], actor text, event text, note jsonb) returns void language sql as $$
+  select release_all(array[message.id], these, actor, event, note)
+$$;
+
+-- Does it to rows that the caller has locked, and to which the action applies.
+create function carry_out(ids uuid[], action text, actor text, note text) returns void language plpgsql as $$
+declare
+  remark jsonb := case when note is not null then reason('note', note) end;
+  discarded jsonb := reason('discarded', coalesce(note, 'Discarded by an operator.'));
+  in_doubt uuid[];
+begin
+  case action
+    when 'retry' then
+      perform release_all(ids, '{dead,bounced,unconfirmed}', actor, 'retried', remark);
+
+    when 'approve' then
+      perform release_all(ids, '{held,blocked}', actor, 'approved', remark);
+
+    when 'confirm' then
+      update messages set open_attempt = null, receipt = coalesce(receipt, stamped(
+        jsonb_build_object('provider', 'operator', 'id', actor, 'response', coalesce(note, 'Confirmed by an operator.'))
+        || case when (select i.sandbox from installation i) then '{"sandbox": true}'::jsonb else '{}' end
+      )) where id = any (ids);
+      perform move(ids, '{unconfirmed}', 'sent', remark, actor, 'confirmed');
+
+    when 'discard' then
+      with closed as (
+        update messages set open_attempt = null, discarded_at = case when fates && '{unconfirmed,bounced}' then now() end
+        where id = any (ids) returning id, state
+      )
+      select array_agg(id) filter (where state = 'unconfirmed'), array_agg(id) filter (where state <> 'unconfirmed')
+      into in_doubt, ids from closed;
+      perform move(ids, '{held,blocked,dead}', 'cancelled', discarded, actor, 'discarded');
+      -- Recipients who wait behind an unconfirmed one would otherwise wait for ever.
+      perform move(in_doubt, '{held,blocked,dead,queued,retrying}', 'cancelled', discarded, actor, 'discarded');
+
+    when 'cancel' then
+      update messages set open_attempt = null where id = any (ids);
+      perform move(ids, '{draft,held,blocked,queued,retrying,sending}', 'cancelled',
+        reason('cancelled', coalesce(note, 'Cancelled before it was sent.')), actor, 'cancelled');
+  end case;
+end $$;
 
 -- The row's lock makes two people who act at once take turns, and the second finds the state changed.
 -- `agent` is set when an agent acts, and limits it to its own messages.
@@ -23,7 +66,6 @@ create function review(target uuid, action text, actor text, agent integer, acce
 returns table (message json, envelope json, sandbox boolean) language plpgsql security definer as $$
 declare
   m messages;
-  remark jsonb := case when note is not null then reason('note', note) end;
 begin
   perform commit_durably();
   select * into m from messages where id = target and agent_id = coalesce(agent, agent_id) for no key update;
@@ -31,57 +73,89 @@ begin
     return;
   end if;
 
-  case action
-    when 'retry' then
-      if m.state = 'sending' or not m.fates && '{dead,bounced,unconfirmed}' then
-        perform refuse_action(m, action, 'dead, bounced or unconfirmed');
-      elsif m.state = 'unconfirmed' and not accept_duplicate then
-        perform refuse('may_duplicate', 'The message may already have arrived, so sending it again may deliver a second copy.',
-          'If it arrived, confirm it. To resend it anyway, pass {"acceptDuplicate": true} or --accept-duplicate.');
-      end if;
-      perform release(m, '{dead,bounced,unconfirmed}', actor, 'retried', remark);
-
-    when 'approve' then
-      if m.state = 'sending' or not m.fates && '{held,blocked}' then
-        perform refuse_action(m, action, 'held or blocked');
-      end if;
-      perform release(m, '{held,blocked}', actor, 'approved', remark);
-
-    when 'confirm' then
-      if m.state <> 'unconfirmed' then
-        perform refuse_action(m, action, 'unconfirmed');
-      end if;
-      update messages set open_attempt = null, receipt = coalesce(receipt, stamped(
-        jsonb_build_object('provider', 'operator', 'id', actor, 'response', coalesce(note, 'Confirmed by an operator.'))
-        || case when (select i.sandbox from installation i) then '{"sandbox": true}'::jsonb else '{}' end
-      )) where id = target;
-      perform move(array[target], '{unconfirmed}', 'sent', remark, actor, 'confirmed');
-
-    when 'discard' then
-      if m.state = 'sending' or m.discarded_at is not null or not m.fates && '{held,blocked,dead,bounced,unconfirmed}' then
-        perform refuse_action(m, action, 'waiting for review');
-      end if;
-      update messages set open_attempt = null, discarded_at = case when fates && '{unconfirmed,bounced}' then now() end
-      where id = target;
-      -- Recipients who wait behind an unconfirmed one would otherwise wait for ever.
-      perform move(array[target],
-        '{held,blocked,dead}'::state[] || case when m.state = 'unconfirmed' then '{queued,retrying}'::state[] end,
-        'cancelled', reason('discarded', coalesce(note, 'Discarded by an operator.')), actor, 'discarded');
-
-    when 'cancel' then
-      if m.state = 'sending' and m.handed_off_at is not null then
-        perform refuse('wrong_state', 'The message has been handed to the provider, so it is too late to cancel.',
-          format('See how it ends: outbox show %s', target));
-      elsif m.state <> 'cancelled' then
-        if not m.fates && '{draft,held,blocked,queued,retrying,sending}' then
-          perform refuse_action(m, action, 'still waiting');
-        end if;
-        update messages set open_attempt = null where id = target;
-        perform move(array[target], '{draft,held,blocked,queued,retrying,sending}', 'cancelled',
-          reason('cancelled', coalesce(note, 'Cancelled before it was sent.')), actor, 'cancelled');
-      end if;
-  end case;
+  if action = any (open_actions(m)) then
+    if action = 'retry' and m.state = 'unconfirmed' and not accept_duplicate then
+      perform refuse('may_duplicate', 'The message may already have arrived, so sending it again may deliver a second copy.',
+        'If it arrived, confirm it. To resend it anyway, pass {"acceptDuplicate": true} or --accept-duplicate.');
+    end if;
+    perform carry_out(array[target], action, actor, note);
+  elsif action = 'cancel' and m.state = 'sending' then
+    perform refuse('wrong_state', 'The message has been handed to the provider, so it is too late to cancel.',
+      format('See how it ends: outbox show %s', target));
+  elsif not (action = 'cancel' and m.state = 'cancelled') then
+    perform refuse_action(m, action, case action
+      when 'retry' then 'dead, bounced or unconfirmed'
+      when 'approve' then 'held or blocked'
+      when 'confirm' then 'unconfirmed'
+      when 'discard' then 'waiting for review'
+      when 'cancel' then 'still waiting'
+    end);
+  end if;
   return query select v.message, v.envelope, v.sandbox from message_views v where v.id = target;
 end $$;
 
-call allow('api', 'review');
+-- `carry_out`, for all but those that a guard refuses. It finds them by halving, so that the rest still move as sets.
+create function carry_out_around_refusals(ids uuid[], action text, actor text, note text)
+returns table (id uuid, refusal text) language plpgsql as $$
+declare
+  half integer := cardinality(ids) / 2;
+begin
+  perform carry_out(ids, action, actor, note);
+  return query select unnest(ids), null::text;
+exception when sqlstate 'OB001' then
+  if half = 0 then
+    return query select ids[1], sqlerrm;
+  else
+    return query select * from carry_out_around_refusals(ids[:half], action, actor, note);
+    return query select * from carry_out_around_refusals(ids[half + 1:], action, actor, note);
+  end if;
+end $$;
+
+-- Leaves alone what has changed since it was counted. So of two operators who act at once, one does it.
+create function review_many(ids uuid[], action text, actor text, note text, counted_at timestamptz)
+returns table (id uuid, refusal text) language plpgsql security definer as $$
+begin
+  perform commit_durably();
+  return query select * from carry_out_around_refusals(array(
+    select m.id from messages m
+    where m.id = any (ids) and m.changed_at <= counted_at and action = any (open_actions(m))
+      and not (action = 'retry' and m.state = 'unconfirmed')
+    order by m.id for no key update
+  ), action, actor, note);
+end $$;
+
+-- Closes one recipient's review, in the transaction that admitted the message which replaces it.
+create function record_correction(target uuid, place integer, replacement uuid, actor text, note text)
+returns void language plpgsql security definer as $$
+declare
+  m messages;
+  wrong text := (select recipients[place] from drafts where id = target);
+  why jsonb := reason('corrected', concat_ws(' ',
+    format('%s was corrected to %s.', wrong, (select recipients[1] from drafts where id = replacement)), note));
+begin
+  select * into m from messages where id = target for no key update;
+  if exists (select from corrections where original_id = target and position = place) then
+    perform refuse('wrong_state', 'That recipient has been corrected already.', format('See to what: outbox show %s', target));
+  elsif m.state = 'sending' or m.fates[place] not in ('dead', 'bounced') then
+    perform refuse_action(m, 'correct', 'dead or bounced');
+  end if;
+  insert into corrections values (target, place, replacement);
+
+  if m.fates[place] = 'dead' then
+    m.fates[place] := 'cancelled';
+    m.reasons[place] := why;
+  end if;
+  -- A bounce keeps its state, so the review closes once every recipient who needs it has been corrected.
+  if m.fates && '{bounced}' and not exists (
+    select from unnest(m.fates) with ordinality as recipient (fate, i)
+    where fate in ('dead', 'bounced', 'unconfirmed', 'held', 'blocked', 'queued', 'retrying')
+      and not exists (select from corrections where original_id = target and position = i)
+  ) then
+    m.discarded_at := now();
+  end if;
+  update messages set fates = m.fates, reasons = m.reasons, discarded_at = m.discarded_at, changed_at = now() where id = target;
+  insert into history (message_id, actor, event, state, attempt, reason)
+  select id, actor, 'corrected', state, attempt, why from messages where id in (target, replacement);
+end $$;
+
+call allow('api', 'review', 'review_many', 'record_correction');
