@@ -1,15 +1,16 @@
-import { type MessageFilter, type ReviewAction, type ReviewOptions, states } from "@outbox/core";
-import { type Command, Option } from "commander";
+import type { MessageFilter } from "@outbox/core";
+import type { Command } from "commander";
 import { apiClient } from "../api-client.ts";
-import { exit, reportError } from "../exit.ts";
-import { detailLines, listLines, outcomeLines } from "../output/messages.ts";
+import { detailLines, listLines } from "../output/messages.ts";
 import { dim, print } from "../output/print.ts";
+import { withCriteria } from "./criteria.ts";
 import { define, run } from "./define.ts";
+import { addActionCommand, addReviewCommands, sampleId } from "./review.ts";
 import { addSendCommand } from "./send.ts";
-
-const sampleId = "01a4f2c8-7b1e-7c3a-9d52-6f0e8a1b2c3d";
+import { addSignInCommand } from "./sign-in.ts";
 
 export function addMessageCommands(program: Command): void {
+  addSignInCommand(program);
   program.commandsGroup("Send (with OUTBOX_TOKEN):");
   addSendCommand(program);
   define(program, "show <id>", "Show a message and its history", `show ${sampleId}`).action(
@@ -18,13 +19,8 @@ export function addMessageCommands(program: Command): void {
       print(context, message, () => detailLines(message));
     }),
   );
-  define(program, "list", "List messages, newest first", "list --state dead")
-    .addOption(new Option("--state <state>", "in this state").choices(states))
+  withCriteria(define(program, "list", "List messages, newest first", "list --state dead"))
     .option("--review", "waiting for an operator: dead, bounced or unconfirmed")
-    .option("--agent <name>", "drafted by this agent")
-    .option("--to <recipient>", "to this address or number, also as cc or bcc")
-    .option("--key <key>", "with this idempotency key")
-    .option("--kind <kind>", "of this kind")
     .option("--limit <count>", "at most this many (default: 50)")
     .option("--cursor <cursor>", "continue an earlier list")
     .action(
@@ -36,35 +32,8 @@ export function addMessageCommands(program: Command): void {
         );
       }),
     );
-  addReviewCommand(program, "cancel", "Stop a message that has not been handed over");
+  addActionCommand(program, "cancel", "Stop messages that have not been handed over", sampleId);
 
   program.commandsGroup("Review (with an operator's OUTBOX_TOKEN):");
-  addReviewCommand(program, "retry", "Send a dead letter again, to those who have no copy").option(
-    "--accept-duplicate",
-    "resend an unconfirmed message, although it may have arrived",
-  );
-  addReviewCommand(program, "approve", "Release a held or blocked message");
-  addReviewCommand(program, "confirm", "Record your word that an unconfirmed message was sent");
-  addReviewCommand(program, "discard", "Close a review without sending");
-}
-
-function addReviewCommand(program: Command, action: ReviewAction, description: string): Command {
-  return define(program, `${action} <id...>`, description, `${action} ${sampleId}`)
-    .option("--note <text>", "goes into the history")
-    .action(
-      run(async (context, ids: string[], options: ReviewOptions) => {
-        const outbox = apiClient(context, "operator");
-        let exitCode: number = exit.done;
-        // One that cannot be acted on does not hold up the others.
-        for (const id of ids) {
-          try {
-            const message = await outbox.review(id, action, options);
-            print(context, message, () => outcomeLines(message));
-          } catch (error) {
-            exitCode = reportError(context.json, error);
-          }
-        }
-        return exitCode;
-      }),
-    );
+  addReviewCommands(program);
 }

@@ -1,23 +1,30 @@
 import { explain, type Mailbox, type Message, type MessageDetail, oneLine, type State } from "@outbox/core";
+import { stateMeanings } from "@outbox/core/review";
 import { dim, heading, indent, type Line, type Styled, shortTime, table } from "./print.ts";
 
-const meanings: Record<State, [meaning: string, style: Styled["style"]]> = {
-  draft: ["Stored, and waiting for a relay to admit it.", "yellow"],
-  held: ["Not sent: it waits for an operator's approval. Do not resend.", "yellow"],
-  blocked: ["Not sent: policy forbids it.", "red"],
-  queued: ["Queued, not yet sent. Do not resend.", "yellow"],
-  sending: ["Being sent. Do not resend.", "yellow"],
-  retrying: ["Not yet sent; the relay will try again. Do not resend.", "yellow"],
-  sent: ["The provider accepted it.", "green"],
-  delivered: ["The provider says it was delivered.", "green"],
-  bounced: ["It came back undelivered.", "red"],
-  unconfirmed: ["It may or may not have been sent. Do not resend.", "red"],
-  dead: ["Not sent. An operator can retry it.", "red"],
-  cancelled: ["Not sent, and it will not be.", "dim"],
+const styles: Record<State, Styled["style"]> = {
+  draft: "yellow",
+  held: "yellow",
+  blocked: "red",
+  queued: "yellow",
+  sending: "yellow",
+  retrying: "yellow",
+  sent: "green",
+  delivered: "green",
+  bounced: "red",
+  unconfirmed: "red",
+  dead: "red",
+  cancelled: "dim",
 };
 
+/** An agent reads this too, and must not take "not yet" for "no". */
+function meaningOf(state: State): string {
+  const mayYetArrive = ["held", "queued", "sending", "retrying", "unconfirmed"].includes(state);
+  return mayYetArrive ? `${stateMeanings[state]} Do not resend.` : stateMeanings[state];
+}
+
 export function stateLabel(state: State): Styled {
-  return { text: state, style: meanings[state][1] };
+  return { text: state, style: styles[state] };
 }
 
 export function outcomeLines(message: Message): Line[] {
@@ -32,7 +39,7 @@ export function outcomeLines(message: Message): Line[] {
     ],
     ...(mixed
       ? indent(table(recipients.map((one) => [stateLabel(one.state), one.address, one.reason?.message ?? ""])))
-      : [reason ? `${meanings[state][0]} Reason: ${reason.message}` : meanings[state][0]]),
+      : [reason ? `${meaningOf(state)} Reason: ${reason.message}` : meaningOf(state)]),
     ...(receipt ? [`Receipt from ${receipt.provider}: ${receipt.id}  "${receipt.response}"`] : []),
   ];
 }
@@ -58,6 +65,7 @@ export function detailLines(message: MessageDetail): Line[] {
     Account: `${message.channel}/${message.account}`,
     Kind: message.kind,
     Key: message.key,
+    From: message.from,
     To: names(message.to),
     Cc: names(message.cc),
     Bcc: names(message.bcc),
@@ -66,6 +74,8 @@ export function detailLines(message: MessageDetail): Line[] {
     Attached: message.attachments?.map(({ filename, size }) => `${filename} (${size} bytes)`).join(", "),
     Due: shortTime(message.dueAt),
     Expires: shortTime(message.expiresAt),
+    Corrects: message.corrects,
+    "Corrected by": message.corrections?.map(({ address, id }) => `${id} (for ${address})`).join(", "),
     "Likely fix": message.needsReview && message.reason ? explain(message.reason.code).fix : undefined,
   };
   const section = (title: string, body?: string): Line[] =>
