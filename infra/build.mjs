@@ -29,6 +29,22 @@ await build({
   external: Object.keys(dependencies),
   logLevel: "warning",
 });
+await build({
+  entryPoints: [
+    { in: "packages/console/src/main.tsx", out: "console" },
+    { in: "packages/console/src/styles/index.css", out: "console" },
+    { in: "packages/console/src/icon.svg", out: "icon" },
+  ],
+  outdir: "dist/console",
+  loader: { ".svg": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+  target: ["chrome120", "firefox121", "safari17"],
+  logLevel: "warning",
+  // Only parts of core that the console does not use import these, and those parts are left out.
+  external: ["node:*"],
+});
 // As far from the bundle as it is from the source that reads it.
 cpSync("packages/db/sql", "dist/sql", { recursive: true });
 emitClientTypes("dist/types");

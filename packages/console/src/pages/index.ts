@@ -1,0 +1,55 @@
+import type { ConsolePath } from "@outbox/core/console";
+import { awaitsApproval, type ReviewGroup } from "@outbox/core/review";
+import type { VNode } from "preact";
+import { total } from "../overall.ts";
+import type { IconName } from "../parts/icon.tsx";
+import { Approvals } from "./approvals.tsx";
+import { MessagePage } from "./message.tsx";
+import { Messages } from "./messages.tsx";
+import { Overview } from "./overview.tsx";
+import { Review, ReviewCause } from "./review.tsx";
+
+export interface PageProps {
+  /** The values of the path's `:names`. */
+  params: Record<string, string>;
+  query: Record<string, string>;
+}
+
+export interface MenuEntry {
+  label: string;
+  icon: IconName;
+  /** Pressed after `g`. */
+  key: string;
+  /** On a phone, it has a place in the bar. The others are under More. */
+  main?: boolean;
+  sandboxOnly?: boolean;
+  badge?(groups: ReviewGroup[]): number;
+}
+
+/** To add a page, put its path in `consolePaths`. The compiler then asks for its line here. */
+export const pages: Record<Exclude<ConsolePath, "/sign-in">, { View(props: PageProps): VNode; menu?: MenuEntry }> = {
+  "/": { View: Overview, menu: { label: "Overview", icon: "pulse", key: "o", main: true } },
+  "/review": {
+    View: Review,
+    menu: {
+      label: "Review",
+      icon: "tray",
+      key: "r",
+      main: true,
+      badge: (groups) => total(groups.filter(({ state }) => !awaitsApproval(state))),
+    },
+  },
+  "/review/:code": { View: ReviewCause },
+  "/approvals": {
+    View: Approvals,
+    menu: {
+      label: "Approvals",
+      icon: "stamp",
+      key: "a",
+      main: true,
+      badge: (groups) => total(groups.filter(({ state }) => awaitsApproval(state))),
+    },
+  },
+  "/messages": { View: Messages, menu: { label: "Messages", icon: "mail", key: "m", main: true } },
+  "/messages/:id": { View: MessagePage },
+};
