@@ -1,7 +1,8 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { destroyCluster, startCluster } from "@outbox/cluster";
 import { startDiscord, startSmtp } from "@outbox/sandbox";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { emptyDatabase, open } from "../support/database.ts";
 import { finished, launch, launchOutbox, scratchFolder } from "../support/processes.ts";
 import { smtpLogin, standIn } from "../support/stack.ts";
@@ -79,6 +80,25 @@ test("plain up sends with real settings, gives each process only its own secrets
   expect(smtp.received.all).toMatchObject([{ from: "us@example.com", to: ["ana@example.com"] }]);
   expect((await send()).json).not.toHaveProperty("sandbox");
   expect((await cli(["list"])).stderr).toContain("No token");
+});
+
+test("up alarms about a database that is down at the start, and carries on when it is back", async () => {
+  const dir = scratchFolder();
+  const cluster = await startCluster({ dir, durable: false });
+  onTestFinished(() => destroyCluster(dir));
+  const database = await emptyDatabase(cluster.superuserUrl);
+  await cluster.stop("immediate");
+  const [smtp, discord] = await Promise.all([standIn(startSmtp()), standIn(startDiscord())]);
+  const running = project(
+    `DATABASE_URL=${database.reveal()}\nSMTP_URL=${smtp.url}\nSMTP_FROM=us@example.com\nDISCORD_WEBHOOK_URL=${discord.url}\n`,
+  ).up();
+
+  await discord.received.waitForCount(1);
+  await startCluster({ dir, durable: false, port: cluster.port });
+  await running.printed(/is up at/);
+  await discord.received.waitForCount(2);
+  expect(discord.received.all.map(({ content }) => content.split(": ")[0])).toEqual(["Alarm", "Recovered"]);
+  expect(discord.received.all[0].content).toContain("database is unreachable");
 });
 
 test.for([

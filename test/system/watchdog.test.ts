@@ -1,6 +1,6 @@
 import { destroyCluster, startCluster } from "@outbox/cluster";
 import { expect, onTestFinished, test } from "vitest";
-import { scratchFolder } from "../support/processes.ts";
+import { finished, launchOutbox, scratchFolder } from "../support/processes.ts";
 import { postText, prepareStack } from "../support/stack.ts";
 
 test("a watchdog that starts while Postgres is down alarms once, and later announces the recovery", async () => {
@@ -29,4 +29,48 @@ test("with no webhook, alarms go to the log and health is not ok", async () => {
   });
   const { id } = await stack.draft({ to: "refuse@example.com" });
   await watchdog.printed(new RegExp(`${id}.*1 dead letter`));
+});
+
+test("a job is watched from its first command to its recovery, and a lost API is an alarm", async () => {
+  const stack = await prepareStack();
+  const { cli, agent, operator } = stack;
+  const { api } = await stack.startAll();
+  const added = await cli(agent, ["monitor", "add", "backup", "--cron", "0 4 * * *", "--tz", "Europe/Berlin"]);
+  const [pingUrl] = /http\S+/.exec(added.stdout);
+  await fetch(`${pingUrl}/2`, { method: "POST", body: "disk full\u001b[2J\n" });
+
+  const alarm = await stack.alarm("Monitor `bot/backup` is failing");
+  expect(alarm).not.toContain("disk full");
+  const [show, ack] = [...alarm.matchAll(/`outbox (.+?)`/g)].map(([, command]) => command.split(" "));
+  const [shown, acknowledged, status] = await Promise.all([show, ack, ["status"]].map((args) => cli(operator, args)));
+  expect(shown.stdout).toMatch(/failing.*0 4 \* \* \* in Europe\/Berlin.*exit 2.*disk full\\u001b/s);
+  expect(acknowledged.stdout).toMatch(/acknowledged.*operator:ana/);
+  expect(status).toMatchObject({ code: 1, stdout: expect.stringMatching(/^FAILING.*NOTE.*Monitors +1 failing/s) });
+
+  await fetch(pingUrl);
+  await stack.alarm("Recovered: Monitor");
+  await api.stop("SIGKILL");
+  await stack.alarm("Alarm: The API is unreachable");
+});
+
+test("--test posts without a database, and runs of --once alarm once between them", async () => {
+  const stack = await prepareStack();
+  const { discord, home, settings } = stack;
+  const watchdog = (flag, env = {}) =>
+    finished(launchOutbox(["watchdog", flag], { cwd: home, env: { OUTBOX_HOME: home, ...settings.watchdog, ...env } }));
+  const [posted, refused] = await Promise.all([
+    watchdog("--test", { DATABASE_URL: "" }),
+    watchdog("--test", { DISCORD_WEBHOOK_URL: `${discord.url}x` }),
+    stack.start("relay"),
+  ]);
+  expect([posted.code, refused.code]).toEqual([0, 1]);
+  expect(refused.stderr).toMatch(/no longer accepts the webhook(?!.*sandbox-0)/);
+
+  expect(await watchdog("--once")).toMatchObject({ code: 0, stdout: "", stderr: "" });
+  await stack.reaches((await stack.draft({ to: "refuse@example.com" })).id, "dead");
+  for (const _run of [1, 2]) expect((await watchdog("--once")).code).toBe(1);
+  expect(discord.received.all.map(({ content }) => content)).toEqual([
+    "Test alarm",
+    "Alarm: 1 dead letter: the provider refused the recipient",
+  ]);
 });

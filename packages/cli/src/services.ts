@@ -2,6 +2,7 @@ import { join } from "node:path";
 import {
   describeError,
   type Environment,
+  type Log,
   type RunningService,
   readApiSettings,
   type ServiceOptions,
@@ -39,10 +40,14 @@ export const serviceTable: Record<Service, ServiceDefinition> = {
     configure(env, _sandbox, home) {
       const settings = readWatchdogSettings(env);
       return async (options) =>
-        (await import("@outbox/watchdog")).startWatchdog(settings, options, join(home, "watchdog.json"));
+        (await import("@outbox/watchdog")).startWatchdog(settings, options, watchdogStatePath(home));
     },
   },
 };
+
+export function watchdogStatePath(home: string): string {
+  return join(home, "watchdog.json");
+}
 
 /** Runs a service until `stopping` aborts. A database that is away at the start is waited for. */
 export async function runService(
@@ -51,22 +56,33 @@ export async function runService(
   stopping: AbortSignal,
   onReady: (url?: string) => void = () => {},
 ): Promise<void> {
-  // Not p-retry's `signal`, which would discard a service that started just as it aborted.
-  const service = await pRetry(() => (stopping.aborted ? undefined : start(options)), {
-    retries: Number.POSITIVE_INFINITY,
-    minTimeout: 200,
-    maxTimeout: 1000,
-    shouldRetry: ({ error, attemptNumber }) => {
-      if (!isUnavailable(error)) return false;
-      if (attemptNumber % 30 === 1) options.log.warn({ error: describeError(error) }, "waiting for the database");
-      return true;
-    },
-  });
+  const service = await onceDatabaseAnswers(() => start(options), stopping, options.log);
   if (!service) return;
   onReady(service.url);
   const failure = await Promise.race([service.failed, aborted(stopping)]);
   await service.stop();
   if (failure) throw failure;
+}
+
+/** Repeats `work` while the database is away, and calls `onAway` the first time. Gives nothing if `stopping` aborts. */
+export function onceDatabaseAnswers<Result>(
+  work: () => Promise<Result>,
+  stopping: AbortSignal,
+  log: Log,
+  onAway: () => void = () => {},
+): Promise<Result | undefined> {
+  // Not p-retry's `signal`, which would discard a service that started just as it aborted.
+  return pRetry(() => (stopping.aborted ? undefined : work()), {
+    retries: Number.POSITIVE_INFINITY,
+    minTimeout: 200,
+    maxTimeout: 1000,
+    shouldRetry: ({ error, attemptNumber }) => {
+      if (!isUnavailable(error)) return false;
+      if (attemptNumber === 1) onAway();
+      if (attemptNumber % 30 === 1) log.warn({ error: describeError(error) }, "waiting for the database");
+      return true;
+    },
+  });
 }
 
 export function aborted(signal: AbortSignal): Promise<undefined> {

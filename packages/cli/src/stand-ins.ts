@@ -25,6 +25,7 @@ export async function startStandIns(userVariables: Variables): Promise<StandIns>
       TWILIO_AUTH_TOKEN: twilio.authToken,
       TWILIO_FROM: "+12025550100",
       DISCORD_WEBHOOK_URL: discord.url,
+      WATCHDOG_PING_URL: "none",
     },
     close: async () => {
       await Promise.all([smtp.close(), twilio.close(), discord.close()]);

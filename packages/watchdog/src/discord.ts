@@ -1,10 +1,13 @@
 import { describeError, type Reason } from "@outbox/core";
 import type { WatchdogSettings, Webhook } from "@outbox/core/settings";
-import type { WebhookClient } from "discord.js";
-import type { Alarm } from "./alarm.ts";
+import type { RESTOptions, WebhookClient } from "discord.js";
+import type { Post } from "./embed.ts";
 
 export type Delivery =
   { result: "posted" } | { result: "rate limited"; waitMs: number } | { result: "failed" | "gone"; fault: Reason };
+
+/** Unknown Webhook, and Invalid Webhook Token. */
+const goneCodes: unknown[] = [10015, 50027];
 
 export class Discord {
   readonly #webhook: Webhook;
@@ -13,11 +16,12 @@ export class Discord {
 
   /** Loads discord.js now, so that a broken installation shows at the start and not at the first alarm. */
   static async open(webhook: Webhook, mention: WatchdogSettings["mention"]): Promise<Discord> {
-    const { WebhookClient } = await import("discord.js");
+    const { WebhookClient, DefaultRestOptions } = await import("discord.js");
+    const makeRequest = rejectingRateLimits(DefaultRestOptions.makeRequest);
     const client = new WebhookClient(
       { id: webhook.id, token: webhook.token.reveal() },
       // Left to itself, the client repeats a post that may have landed, and waits out a 429 while no checks run.
-      { rest: { api: `${webhook.origin}/api`, retries: 0, timeout: 5000, rejectOnRateLimit: () => true } },
+      { rest: { api: `${webhook.origin}/api`, retries: 0, timeout: 5000, rejectOnRateLimit: () => true, makeRequest } },
     );
     return new Discord(webhook, mention, client);
   }
@@ -29,7 +33,7 @@ export class Discord {
   }
 
   /** `posted` only if Discord returned the message. */
-  async post({ headline, embeds, urgent }: Omit<Alarm, "covers">): Promise<Delivery> {
+  async post({ headline, embeds, urgent }: Post): Promise<Delivery> {
     const mention = urgent ? this.#mention : undefined;
     try {
       const message = await this.#client.send({
@@ -43,6 +47,19 @@ export class Discord {
     } catch (error) {
       return this.#explain(error);
     }
+  }
+
+  /** Asks whether the webhook still exists, without a post. `posted` means that one could be. */
+  async probe(): Promise<Delivery> {
+    const { id, token } = this.#webhook;
+    try {
+      await this.#client.rest.get(`/webhooks/${id}/${token.reveal()}`, { auth: false });
+    } catch (error) {
+      // A proxy may let only posts through, so a refusal counts only in Discord's own words.
+      const { status, code } = error as { status?: number; code?: unknown };
+      if (status === undefined || status >= 502 || goneCodes.includes(code)) return this.#explain(error);
+    }
+    return { result: "posted" };
   }
 
   close(): void {
@@ -61,4 +78,15 @@ export class Discord {
           fault: { code: "discord_unreachable", message: `Discord did not take the alarm: ${detail}` },
         };
   }
+}
+
+/** The client reads a 429's wait only from its headers, and Discord may give it only in the body. */
+function rejectingRateLimits(makeRequest: RESTOptions["makeRequest"]): RESTOptions["makeRequest"] {
+  return async (url, init) => {
+    const response = await makeRequest(url, init);
+    if (response.status !== 429) return response;
+    const body = (await response.json().catch(() => null)) as { retry_after?: unknown } | null;
+    const seconds = Math.max(Number(body?.retry_after) || 0, Number(response.headers.get("retry-after")) || 0);
+    throw Object.assign(new Error("Rate limited."), { retryAfter: (seconds || 5) * 1000 });
+  };
 }

@@ -1,52 +1,54 @@
 import { type Check, describeError } from "@outbox/core";
-import { databaseCheck, runChecks, schemaCheck } from "@outbox/core/health";
+import { apiCheck, databaseCheck, type Facts, quote, runChecks, schemaCheck } from "@outbox/core/health";
 import { isUnavailable, readFacts, requireSchema, type Sql } from "@outbox/db";
 import pRetry from "p-retry";
+import type { WatchdogState } from "./state.ts";
 
 /** Nobody can beat while the database is away, so for this long afterwards a stale heartbeat is only a symptom. */
 const convalescenceMs = 15_000;
+/** A restart of the API is over sooner. */
+const patienceWithApiMs = 10_000;
 
+/** Without facts, the one check says why there are none. */
 export interface Inspection {
   checks: Check[];
-  reachable: boolean;
-  /** False if some checks could not be made. */
-  complete: boolean;
+  facts?: Facts;
 }
 
 /** Reads the facts, or finds that it cannot. It never throws. */
-export class Inspector {
-  readonly #sql: Sql;
-  readonly #sandbox: boolean;
-  #lastFailure = Number.NEGATIVE_INFINITY;
-
-  constructor(sql: Sql, sandbox: boolean) {
-    this.#sql = sql;
-    this.#sandbox = sandbox;
-  }
-
-  async inspect(): Promise<Inspection> {
-    try {
-      const facts = await pRetry(
-        async () => {
-          await requireSchema(this.#sql, this.#sandbox);
-          return readFacts(this.#sql);
-        },
-        // One dropped connection is not an outage.
-        { retries: 1, minTimeout: 500 },
-      );
-      const convalescing = performance.now() - this.#lastFailure < convalescenceMs;
-      const checks = runChecks(facts).map((check) =>
-        convalescing && check.status === "unknown" && !isBroken(check) ? { ...check, quiet: true } : check,
-      );
-      return { checks, reachable: true, complete: !checks.some(isBroken) };
-    } catch (error) {
-      this.#lastFailure = performance.now();
-      const check = isUnavailable(error) ? databaseCheck : schemaCheck;
-      return { checks: [check(describeError(error))], reachable: false, complete: false };
+export async function inspect(sql: Sql, sandbox: boolean, apiProblem: string | undefined): Promise<Inspection> {
+  try {
+    const facts = await pRetry(
+      async () => {
+        await requireSchema(sql, sandbox);
+        return readFacts(sql);
+      },
+      // One dropped connection is not an outage.
+      { retries: 1, minTimeout: 500 },
+    );
+    const checks = runChecks(facts);
+    if (apiProblem && !checks.some(isApiOutage)) {
+      checks.push({ ...apiCheck(`At WATCHDOG_API_URL: ${quote(apiProblem)}`), holdMs: patienceWithApiMs });
     }
+    return { checks, facts };
+  } catch (error) {
+    return { checks: [(isUnavailable(error) ? databaseCheck : schemaCheck)(describeError(error))] };
   }
 }
 
-function isBroken({ id }: Check): boolean {
-  return id.startsWith("broken:");
+/** Notes any outage among the checks, and quietens those that a present or recent one explains. */
+export function muteSymptoms({ outages }: WatchdogState, checks: Check[], now: number): Check[] {
+  if (checks.some(({ id }) => id === "database")) outages.database = now;
+  if (checks.some(isApiOutage)) outages.api = now;
+  const sinceDatabase = now - (outages.database ?? 0);
+  const sinceEither = Math.min(sinceDatabase, now - (outages.api ?? 0));
+  return checks.map((check) => {
+    const isHeartbeat = check.status === "unknown" && check.source !== undefined;
+    const isSymptom = (isHeartbeat && sinceDatabase < convalescenceMs) || sinceEither < (check.recoveryMs ?? 0);
+    return isSymptom ? { ...check, quiet: true } : check;
+  });
+}
+
+function isApiOutage({ id, status }: Check): boolean {
+  return id === "api" && status !== "ok";
 }

@@ -1,3 +1,4 @@
+import { isSilenced } from "./incidents.ts";
 import type { Incident, WatchdogState } from "./state.ts";
 
 /** `passed` is an incident that came and went before it could be announced. */
@@ -18,32 +19,42 @@ const gapsMs = [0, 3000, 10_000, 20_000, 40_000, 80_000, 160_000, 300_000];
 const gapMemoryMs = 1_800_000;
 /** A new cause is worth hearing about sooner than more of an old one. */
 const longestGapForNewCauseMs = 5000;
+/** However many causes a flood has. */
+const mostPostsInAMinute = 4;
 
 /** What is still to be said about each incident, and when. */
 export function upcomingNews(state: WatchdogState, remindMs: number, now: number): News[] {
   const recent = state.memberPosts.filter((at) => now - at < gapMemoryMs);
   const gap = gapsMs[Math.min(recent.length, gapsMs.length - 1)] ?? 0;
   const lastPost = recent.at(-1) ?? 0;
+  const roomAt = (recent.at(-mostPostsInAMinute) ?? 0) + 60_000;
 
   return Object.values(state.incidents).flatMap((incident): News[] => {
     const { announcedAt, clearedAt, untoldSince, grewAt = now, flaps } = incident;
     if (incident.closedAt !== undefined) return [];
+    const silenced = isSilenced(state, incident, now);
     if (clearedAt !== undefined) {
-      if (announcedAt === undefined || untoldSince !== undefined)
+      if (announcedAt === undefined || (untoldSince !== undefined && !silenced))
         return [{ kind: "passed", incident, dueAt: clearedAt }];
       // The more it has flapped, the longer it must stay clear. A relapse meanwhile is the same incident.
       return [
         { kind: "recovered", incident, dueAt: clearedAt + (flaps > 0 ? Math.min(30_000 * 2 ** flaps, 900_000) : 0) },
       ];
     }
+    if (silenced) return [];
     if (untoldSince !== undefined) {
       const gathered = Math.min(grewAt + lullMs, untoldSince + longestGatheringMs);
       const wait = announcedAt === undefined ? Math.min(gap, longestGapForNewCauseMs) : gap;
       return [
-        { kind: announcedAt === undefined ? "opened" : "grew", incident, dueAt: Math.max(gathered, lastPost + wait) },
+        {
+          kind: announcedAt === undefined ? "opened" : "grew",
+          incident,
+          dueAt: Math.max(gathered, lastPost + wait, roomAt),
+        },
       ];
     }
     if (announcedAt === undefined) return [{ kind: "opened", incident, dueAt: incident.openedAt }];
+    if (incident.acknowledgedRound === incident.round) return [];
     return [{ kind: "reminder", incident, dueAt: announcedAt + remindMs }];
   });
 }
@@ -58,7 +69,8 @@ export function markAnnounced(state: WatchdogState, announced: News[], now: numb
   if (announced.some(({ incident }) => incident.untoldSince !== undefined)) {
     state.memberPosts = [...state.memberPosts.slice(-gapsMs.length), now];
   }
-  for (const { incident } of announced) {
+  for (const { kind, incident } of announced) {
+    if (kind === "grew") incident.round += 1;
     const over = incident.clearedAt !== undefined;
     incident.announcedAt = now;
     incident.told = over ? [] : [...incident.told, ...incident.untold];
@@ -73,5 +85,6 @@ export function redirect(state: WatchdogState, destination: string): void {
   if (state.destination === destination) return;
   state.destination = destination;
   state.rateLimitedUntil = undefined;
+  state.fault = undefined;
   for (const incident of Object.values(state.incidents)) incident.announcedAt = undefined;
 }

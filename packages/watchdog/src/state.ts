@@ -1,10 +1,13 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
-import { type Check, describeError, type Log } from "@outbox/core";
+import { type Check, describeError, type Log, type Reason } from "@outbox/core";
+import type { Embed } from "./embed.ts";
 
 /** Times are the watchdog's own, in milliseconds: it has to work while the database's clock is out of reach. */
 export interface Incident {
+  /** Short enough to type from a phone. */
+  id: string;
   /** As last seen failing. */
   check: Omit<Check, "members">;
   openedAt: number;
@@ -20,6 +23,9 @@ export interface Incident {
   /** When its recovery was announced. It is then kept for a while, to notice flapping. */
   closedAt?: number;
   flaps: number;
+  /** Rises with each further post about new members, which voids an acknowledgement. */
+  round: number;
+  acknowledgedRound?: number;
 }
 
 /** The truth about what has been announced. Whatever has not waits here through restarts and outages. */
@@ -33,10 +39,32 @@ export interface WatchdogState {
   memberPosts: number[];
   /** Discord has asked for silence until then. */
   rateLimitedUntil?: number;
+  /** Why alarms reach nobody. */
+  fault?: Reason;
+  /** When the webhook was last known to work. */
+  webhookSeenAt?: number;
+  /** Why the latest outside ping failed. */
+  pingProblem?: string;
+  /** By check: when each that has yet to last long enough was first seen, and when each silence ends. */
+  suspects: Record<string, number>;
+  silences: Record<string, number>;
+  /** When each was last seen to be away. */
+  outages: { database?: number; api?: number };
+  /** Each scheduled post's next turn is the first after `after`. */
+  posts: Record<string, { after: number; composedAt?: number; waiting?: Embed }>;
 }
 
 export function emptyState(): WatchdogState {
-  return { version: 1, id: randomUUID(), incidents: {}, memberPosts: [] };
+  return {
+    version: 1,
+    id: randomUUID(),
+    incidents: {},
+    memberPosts: [],
+    suspects: {},
+    silences: {},
+    outages: {},
+    posts: {},
+  };
 }
 
 export class StateFile {
@@ -52,7 +80,7 @@ export class StateFile {
     try {
       const state = JSON.parse(await readFile(this.#path, "utf8")) as WatchdogState;
       if (state.version !== 1 || !state.incidents || !state.memberPosts) throw new Error("Its format is not known.");
-      return state;
+      return { ...emptyState(), ...state };
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== "ENOENT") {
         log.warn({ path: this.#path, error: describeError(error) }, "cannot read the state file; starting afresh");

@@ -1,9 +1,10 @@
 import { databaseCheck, runChecks } from "@outbox/core/health";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ago, facts, relay, review } from "../../core/test/facts.ts";
+import { ago, facts, monitor, monitors, relay, review } from "../../core/test/facts.ts";
 import { composeAlarm } from "../src/alarm.ts";
 import { observe } from "../src/incidents.ts";
+import { muteSymptoms } from "../src/inspector.ts";
 import { dueNews, markAnnounced, upcomingNews } from "../src/news.ts";
 import { emptyState } from "../src/state.ts";
 
@@ -11,6 +12,7 @@ const hour = 3_600_000;
 const range = (count, from = 0) => Array.from({ length: count }, (_, index) => from + index);
 const healthy = () => runChecks(facts());
 const deadLetters = (members) => runChecks(facts({ reviews: [review(members)] }));
+const thirtyLate = monitors(...range(30).map((n) => monitor({ slug: `job-${n}` })));
 const staleRelay = () => runChecks(facts({ relays: [relay({ beatAt: ago(60) })] }));
 
 /** Runs passes on a made-up clock. The state goes through JSON before each, as it does across a restart. */
@@ -24,10 +26,10 @@ function timeline() {
     run(ms, checksAt, { step = 200, complete = true, discordUp = true } = {}) {
       for (let elapsed = 0; elapsed < ms; elapsed += step, now += step) {
         state = JSON.parse(JSON.stringify(state));
-        observe(state, checksAt(elapsed), complete, now);
+        observe(state, muteSymptoms(state, checksAt(elapsed), now), complete, now);
         const due = dueNews(upcomingNews(state, 4 * hour, now), now);
         if (due.length === 0 || !discordUp) continue;
-        const alarm = composeAlarm(due, false);
+        const alarm = composeAlarm(due, { sandbox: false });
         posts.push({ ...alarm, at: now - 1e12 });
         markAnnounced(state, alarm.covers, now);
       }
@@ -86,6 +88,34 @@ test("a dead database is one alarm, and recovers nothing that it hides", () => {
   expect(titles().slice(1)).toEqual(["Alarm: The database is unreachable", "Recovered: The database is unreachable"]);
 });
 
+test.for([
+  ["database", () => [databaseCheck("connect ECONNREFUSED")], false],
+  ["API", () => runChecks(facts({ ...thirtyLate, api: { periodMs: 5000, beatAt: ago(11) } })), true],
+])(
+  "a lost %s is one alarm and not thirty late monitors, until they have had time to report",
+  ([, outage, complete]) => {
+    const { run, titles } = timeline();
+    run(300_000, outage, { complete, step: 5000 });
+    run(110_000, () => runChecks(facts(thirtyLate)), { step: 5000 });
+    expect(titles()).toEqual([
+      expect.stringMatching(/^Alarm: The \w+ is unr/),
+      expect.stringMatching(/^Recovered: The/),
+    ]);
+    run(20_000, () => runChecks(facts(monitors(monitor({ slug: "job-7" })))), { step: 5000 });
+    expect(titles().slice(2)).toEqual(["Alarm: Monitor `bot/job-7` is late"]);
+  },
+);
+
+test("a flood whose cause keeps changing makes no more posts, and every cause is told", () => {
+  const { run, posts, titles } = timeline();
+  const causes = (elapsed) => range(Math.min(9, 1 + Math.floor(elapsed / 7000)));
+  const flood = (elapsed) =>
+    runChecks(facts({ reviews: causes(elapsed).map((n) => review([n], { code: `cause_${n}` })) }));
+  run(120_000, flood);
+  expect(posts).toHaveLength(5);
+  expect(titles()).toHaveLength(9);
+});
+
 test("flapping is damped", () => {
   const { run, titles } = timeline();
   run(600_000, (elapsed) => (elapsed % 20_000 < 10_000 ? staleRelay() : healthy()), { step: 5000 });
@@ -124,6 +154,7 @@ test("an alarm always fits Discord's limits, and quoted text stays inside its qu
         expect(embeds.map(({ title, description }) => title + description).join("").length).toBeLessThanOrEqual(6000);
         for (const { title, description } of embeds) {
           expect([title.length <= 256, description.length <= 4096]).toEqual([true, true]);
+          expect(description).toContain("`id` to `");
           expect(description.replace(/`[^`\n]+`/g, "")).not.toMatch(/[`@#|<]|https/);
         }
       }

@@ -1,7 +1,8 @@
 import { Environment } from "@outbox/core";
 import type { Service } from "@outbox/db";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import type { Context } from "../context.ts";
+import { exit } from "../exit.ts";
 import { print } from "../output/print.ts";
 import { define, run } from "./define.ts";
 
@@ -24,9 +25,17 @@ export function addRunCommands(program: Command): void {
       run(async (context, { demo = false }: { demo?: boolean }) => (await import("../up/up.ts")).up(context, demo)),
     );
 
-  for (const service of ["api", "relay", "watchdog"] as const) {
+  for (const service of ["api", "relay"] as const) {
     define(program, service, descriptions[service], service).action(run((context) => runAlone(context, service)));
   }
+  define(program, "watchdog", descriptions.watchdog, "watchdog --test")
+    .addOption(new Option("--test", "post a test alarm, and exit").conflicts("once"))
+    .option("--once", "do a single pass, for cron; exits 1 if an incident is open or alarms reach nobody")
+    .action(
+      run((context, { test, once }: { test?: boolean; once?: boolean }) =>
+        test ? testAlarm(context) : once ? singlePass(context) : runAlone(context, "watchdog"),
+      ),
+    );
 
   define(program, "migrate", "Create or upgrade the schema and roles, with the owner's login", "migrate").action(
     run(async (context) => {
@@ -52,8 +61,7 @@ async function runAlone(context: Context, service: Service): Promise<void> {
   ]);
   const { sandbox, home } = context;
   const stopping = stopOn("SIGINT", "SIGTERM", "SIGHUP");
-  const standIns = sandbox ? await (await import("../stand-ins.ts")).startStandIns(context.variables) : undefined;
-  const env = new Environment(standIns?.variables ?? context.variables);
+  const env = await serviceEnvironment(context);
   const start = serviceTable[service].configure(env, sandbox, home);
   const log = await createLog(env, service, sandbox);
   const database = await findDatabase(context);
@@ -64,4 +72,44 @@ async function runAlone(context: Context, service: Service): Promise<void> {
   } finally {
     await database.release();
   }
+}
+
+async function testAlarm(context: Context): Promise<void> {
+  const [{ postTestAlarm }, { readWatchdogSettings }] = await Promise.all([
+    import("@outbox/watchdog"),
+    import("@outbox/core/settings"),
+  ]);
+  await postTestAlarm(readWatchdogSettings(await serviceEnvironment(context)), context.sandbox);
+  print(context, { posted: true }, () => [
+    `${context.sandbox ? "The sandbox's Discord" : "Discord"} took the test alarm.`,
+  ]);
+}
+
+async function singlePass(context: Context): Promise<number> {
+  const [{ watchOnce }, { readWatchdogSettings }, { watchdogStatePath }, { findDatabase }, { createLog }] =
+    await Promise.all([
+      import("@outbox/watchdog"),
+      import("@outbox/core/settings"),
+      import("../services.ts"),
+      import("../database.ts"),
+      import("../log.ts"),
+    ]);
+  const { sandbox, home } = context;
+  const env = await serviceEnvironment(context);
+  const settings = readWatchdogSettings(env, true);
+  const log = await createLog(env, "watchdog", sandbox);
+  const { url, release } = await findDatabase(context);
+  const outcome = await watchOnce(settings, { databaseUrl: url, sandbox, log }, watchdogStatePath(home)).finally(
+    release,
+  );
+  // Silent when all is well, since cron mails whatever is printed.
+  const findings = [...outcome.incidents, ...(outcome.fault ? [outcome.fault.message] : [])];
+  print(context, outcome, () => findings);
+  return findings.length > 0 ? exit.failed : exit.done;
+}
+
+async function serviceEnvironment({ sandbox, variables }: Context): Promise<Environment> {
+  if (!sandbox) return new Environment(variables);
+  const { startStandIns } = await import("../stand-ins.ts");
+  return new Environment((await startStandIns(variables)).variables);
 }

@@ -1,26 +1,58 @@
-import type { Check, Health, Status } from "@outbox/core";
-import { indent, type Line, type Styled } from "./print.ts";
+import type { Check, FullStatus, Health } from "@outbox/core";
+import { summarise } from "@outbox/core/health";
+import { dim, indent, type Line, type Styled, table } from "./print.ts";
+
+const labelWidth = 9;
+/** So that the worst morning still fits one screen. */
+const mostInFull = 3;
+const mostByTitle = 6;
 
 function healthLabel(health: Health): Styled {
   return {
-    text: health.toUpperCase().padEnd(9),
+    text: health.toUpperCase().padEnd(labelWidth),
     style: health === "ok" ? "green" : health === "failing" ? "red" : "yellow",
   };
 }
 
-export function checkLines({ status, title, found, details = [], next }: Check): Line[] {
+export function checkLines({ status, advice, title, found, details = [], next }: Check): Line[] {
+  const label: Styled = advice ? { text: "NOTE".padEnd(labelWidth), style: "yellow" } : healthLabel(status);
   const more = [found, ...details, next].filter((line) => line !== undefined);
-  return [[healthLabel(status), title], ...more.map((line) => `${" ".repeat(9)}${line}`)];
+  return [[label, title], ...more.map((line) => `${" ".repeat(labelWidth)}${line}`)];
 }
 
-export function statusLines({ health, counts, checks, sandbox }: Status): Line[] {
-  const totals = Object.entries(counts).flatMap(([state, count]) => (count > 0 ? `${count} ${state}` : []));
-  const worstFirst = checks.toSorted((a, b) => Number(a.status === "ok") - Number(b.status === "ok"));
+export function statusLines(status: FullStatus, all: boolean): Line[] {
+  const { health, checks, sandbox } = status;
+  const findings = (["failing", "unknown"] as const).flatMap((worst) =>
+    checks.filter((check) => check.status === worst),
+  );
+  const advice = checks.filter((check) => check.advice);
+  const passed = checks.filter((check) => check.status === "ok" && !check.advice);
+  const body = all
+    ? [...findings, ...advice, ...passed].flatMap(checkLines)
+    : [...abridged(findings), ...advice.flatMap(checkLines), ...passedLines(passed)];
   return [
     [healthLabel(health), sandbox ? "Agent Outbox (sandbox)" : "Agent Outbox"],
     "",
-    ...indent(worstFirst.flatMap(checkLines)),
+    ...indent(body),
     "",
-    `Messages: ${totals.join(", ") || "none yet"}`,
+    ...indent(table(summarise(status).map(([label, text]) => [dim(label), text]))),
   ];
+}
+
+function abridged(findings: Check[]): Line[] {
+  const shown = findings.slice(0, mostInFull + mostByTitle);
+  const lines = shown.flatMap((check, index) =>
+    checkLines({ ...check, details: findings.length === 1 ? check.details : [] }).slice(
+      0,
+      index < mostInFull ? undefined : 1,
+    ),
+  );
+  const more = findings.length > shown.length ? `and ${findings.length - shown.length} more. ` : "";
+  return findings.length > 1 ? [...lines, dim(`${" ".repeat(labelWidth)}${more}In full: outbox status --all`)] : lines;
+}
+
+function passedLines(passed: Check[]): Line[] {
+  if (passed.length === 0) return [];
+  const few = passed.length <= 8;
+  return few ? passed.flatMap(checkLines) : [[healthLabel("ok"), `${passed.length} checks pass`]];
 }

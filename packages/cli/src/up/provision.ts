@@ -18,6 +18,9 @@ import { readHomeFile, writeHomeFile } from "../home.ts";
 
 /** Migrates, and gives each service a login that has only its own role. */
 export async function provision({ home, sandbox }: Context, ownerUrl: Secret): Promise<Record<Service, Secret>> {
+  // A migration's deadline is too long to notice a host that does not answer.
+  const scout = connect(ownerUrl, { name: "up", deadlineMs: 5000 });
+  await scout`select`.finally(() => scout.end({ timeout: 0 }));
   await migrate(ownerUrl, sandbox);
   // The logins are this home's own and stay the same, so that starting here locks out no other host.
   const { label, seed } =
@@ -42,6 +45,15 @@ export async function provision({ home, sandbox }: Context, ownerUrl: Secret): P
   } finally {
     await sql.end({ timeout: 0 });
   }
+}
+
+/** Enough to find that the database is away, and nothing that would open it. */
+export function withoutLogin(ownerUrl: Secret): Secret {
+  const url = new URL(ownerUrl.reveal());
+  url.username = "outbox_watchdog";
+  url.password = "none";
+  for (const credential of ["user", "password"]) url.searchParams.delete(credential);
+  return new Secret(url.href);
 }
 
 async function sandboxToken(sql: Sql, role: CallerRole, saved: string | undefined): Promise<string> {

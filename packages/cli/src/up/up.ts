@@ -1,19 +1,23 @@
-import { describeError, Environment, SetupError, type Variables } from "@outbox/core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describeError, Environment, type Secret, SetupError, type Variables } from "@outbox/core";
 import { type Service, services } from "@outbox/db";
 import { type Context, pick } from "../context.ts";
 import { clusterFolder, findDatabase } from "../database.ts";
 import { readHomeFile, writeHomeFile } from "../home.ts";
 import { createLog } from "../log.ts";
 import { print } from "../output/print.ts";
-import { aborted, serviceTable, stopOn } from "../services.ts";
+import { aborted, onceDatabaseAnswers, serviceTable, stopOn } from "../services.ts";
 import { keepCluster } from "./keep-cluster.ts";
-import { provision } from "./provision.ts";
+import { provision, withoutLogin } from "./provision.ts";
 import { Supervised } from "./supervised.ts";
 import { welcome } from "./welcome.ts";
 
 /** What Node and the database drivers need from the machine. None of it is secret. */
 const systemVariables =
   /^(PATH|HOME|TMPDIR|TZ|LANG|LC_\w+|TERM|(NO|FORCE)_COLOR|NODE_(OPTIONS|EXTRA_CA_CERTS)|SSL_CERT_\w+|PG(HOST|PORT|SSL(MODE|ROOTCERT)))$/;
+
+/** If the relay or the API takes longer to start, that is for the watchdog to tell. */
+const patienceWithStartMs = 20_000;
 
 /** Runs the three services as separate processes, each with only its own secrets and database role, until a signal. */
 export async function up(context: Context, demo: boolean): Promise<void> {
@@ -36,23 +40,36 @@ export async function up(context: Context, demo: boolean): Promise<void> {
 
     const database = await findDatabase(context);
     if (database.cluster) undo.push(keepCluster(database.cluster, clusterFolder(home), log));
-    const logins = await provision(context, database.url);
 
-    const start = (service: Service): Promise<string | undefined> => {
-      if (stopping.aborted) return aborted(stopping);
+    const supervise = (service: Service, login: Secret): Supervised => {
       const own = {
         ...pick(process.env, systemVariables),
         ...pick(variables, /^(OUTBOX_(LOG_\w+|PUBLIC_URL)|OPERATOR_EMAIL)$/),
         ...pick(variables, serviceTable[service].reads),
-        DATABASE_URL: logins[service].reveal(),
+        DATABASE_URL: login.reveal(),
       };
       const child = new Supervised(service, [home, sandbox ? "sandbox" : "real"], own, log);
       undo.push(() => child.stop());
-      return Promise.race([child.ready, aborted(stopping)]);
+      return child;
     };
-    const [, url] = await Promise.all([start("relay"), start("api")]);
+    // No login can be made while the database is away, and a watchdog needs none to say so.
+    let sentry: Supervised | undefined;
+    const postSentry = (): void => {
+      sentry = supervise("watchdog", withoutLogin(database.url));
+      sentry.ready.catch((error) => log.error({ error: describeError(error) }, "nothing is watching"));
+    };
+    const logins = await onceDatabaseAnswers(() => provision(context, database.url), stopping, log, postSentry);
+    await sentry?.stop();
+    if (!logins) return;
+
+    const start = (service: Service): Promise<string | undefined> =>
+      stopping.aborted
+        ? aborted(stopping)
+        : Promise.race([supervise(service, logins[service]).ready, aborted(stopping)]);
+    const workers = Promise.all([start("relay"), start("api")]);
+    await Promise.race([workers, sleep(patienceWithStartMs, undefined, { ref: false })]);
     // Last to start and first to stop, so that it does not alarm about either.
-    await start("watchdog");
+    const [[, url]] = await Promise.all([workers, start("watchdog")]);
     if (stopping.aborted || !url) return;
 
     writeHomeFile(home, "up", { pid: process.pid, url });

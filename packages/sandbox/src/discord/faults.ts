@@ -19,19 +19,23 @@ export function sendFault(reply: FastifyReply, fault: DiscordFault): FastifyRepl
     case "deleted":
       return sendError(reply, "unknownWebhook");
     case "rate-limit":
+      if (!fault.bodyOnly) reply.headers(rateLimitHeaders(fault.retryAfter));
       return reply
         .code(429)
-        .headers({
-          "Retry-After": Math.ceil(fault.retryAfter),
-          "X-RateLimit-Limit": 5,
-          "X-RateLimit-Remaining": 0,
-          "X-RateLimit-Reset": (Date.now() / 1000 + fault.retryAfter).toFixed(3),
-          "X-RateLimit-Reset-After": fault.retryAfter,
-          "X-RateLimit-Bucket": "sandbox",
-          "X-RateLimit-Scope": "user",
-        })
         .send({ message: "You are being rate limited.", retry_after: fault.retryAfter, global: false });
     default:
       return sendHttpFault(reply, fault);
   }
+}
+
+function rateLimitHeaders(retryAfter: number): Record<string, string | number> {
+  return {
+    "Retry-After": Math.ceil(retryAfter),
+    "X-RateLimit-Limit": 5,
+    "X-RateLimit-Remaining": 0,
+    "X-RateLimit-Reset": (Date.now() / 1000 + retryAfter).toFixed(3),
+    "X-RateLimit-Reset-After": retryAfter,
+    "X-RateLimit-Bucket": "sandbox",
+    "X-RateLimit-Scope": "user",
+  };
 }

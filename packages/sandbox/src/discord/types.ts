@@ -22,6 +22,8 @@ export interface DiscordRateLimit {
   kind: "rate-limit";
   /** In seconds. */
   retryAfter: number;
+  /** Leaves out the headers, so that only the body gives the wait. */
+  bodyOnly?: boolean;
 }
 
 /** `deleted` answers this one request as a deleted webhook would. */
