@@ -85,3 +85,31 @@ test("a large body is left out of the claim, and can be fetched", async () => {
   expect((await claim()).body).toBeNull();
   expect(await db.claimedBody(relaySql, id)).toEqual({ text });
 });
+
+test.for(["never", "while empty", "with the backlog"])(
+  "a claim reads a few rows of a backlog, with statistics gathered %s",
+  { timeout: 600_000 },
+  async (gathered, { annotate }) => {
+    const { sql, submit, accountId } = await withRelayMoves();
+    await sql`alter table outbox.messages set (autovacuum_enabled = off)`;
+    if (gathered === "while empty") await sql`analyze outbox.messages, outbox.drafts`;
+    for (let left = Number(process.env.BACKLOG ?? 1000); left > 0; left -= 1000) await submit(many(1000));
+    if (gathered === "with the backlog") await sql`analyze outbox.messages, outbox.drafts`;
+
+    const rowsRead = await sql.begin(async (transaction) => {
+      const readSoFar = async () => {
+        const [{ rows }] = await transaction`
+          select sum(pg_stat_get_xact_tuples_returned(oid))::integer as rows
+          from pg_class where relnamespace = 'outbox'::regnamespace`;
+        return rows;
+      };
+      const before = await readSoFar();
+      await db.nextDue(transaction, accountId);
+      expect(await db.claimMessages(transaction, accountId, 10, 60_000, "relay:test")).toHaveLength(10);
+      return (await readSoFar()) - before;
+    });
+    await annotate(`${rowsRead} rows and index entries read`);
+    expect(rowsRead).toBeGreaterThanOrEqual(10);
+    expect(rowsRead).toBeLessThan(200);
+  },
+);
