@@ -18,7 +18,8 @@ if (process.geteuid?.() === 0) process.umask(0o022);
 try {
   installDependencies();
   const search = await loadSearch();
-  for (const name of names) installProgram(programs[name], search);
+  const wanted = names.flatMap((name) => [name, ...(programs[name].needs ?? [])]);
+  for (const name of wanted) installProgram(programs[name], search);
 } catch (error) {
   console.error(error.message);
   process.exitCode = 1;

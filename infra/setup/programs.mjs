@@ -8,6 +8,7 @@
  * @property {boolean} [relocatable] The Debian package works when merely unpacked into a folder.
  * @property {string} [debconf] Answers to the Debian package's questions.
  * @property {string} [brew] Its Homebrew formula.
+ * @property {string[]} [needs] Other programs that are installed with it.
  */
 
 /** @type {Record<string, Program>} */
@@ -43,5 +44,8 @@ export const programs = {
     debian: "postfix",
     // Without a main.cf the system's mail service does not start.
     debconf: "postfix postfix/main_mailer_type select No configuration",
+    needs: ["dovecot"],
   },
+  // The core package serves logins to Postfix, and listens on no port.
+  dovecot: { title: "Dovecot", executable: "dovecot", debian: "dovecot-core" },
 };
