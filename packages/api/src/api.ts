@@ -24,13 +24,23 @@ import { draftRoutes } from "./routes/drafts.ts";
 import { messageRoutes } from "./routes/messages.ts";
 import { operationRoutes } from "./routes/operations.ts";
 import { reviewRoutes } from "./routes/review.ts";
+import { sandboxRoutes } from "./routes/sandbox.ts";
 import { sessionRoutes } from "./routes/session.ts";
 
 const schemaCheckMs = 5000;
 
-const routeSets = [draftRoutes, messageRoutes, reviewRoutes, operationRoutes, sessionRoutes, consoleRoutes];
+const routeSets = [
+  draftRoutes,
+  messageRoutes,
+  reviewRoutes,
+  operationRoutes,
+  sessionRoutes,
+  consoleRoutes,
+  sandboxRoutes,
+];
 
 export interface ApiOptions extends ApiSettings {
+  home?: string;
   rates?: Partial<Rates>;
 }
 
@@ -86,7 +96,7 @@ async function buildApp(options: ApiOptions, database: ServiceDatabase, log: Log
     },
   }).withTypeProvider<ZodTypeProvider>();
   const limits = await createLimits(app, { ...defaultRates, ...options.rates });
-  const context: ApiContext = { ...database, log, limits, browser: new BrowserGuard(options, id) };
+  const context: ApiContext = { ...database, log, home: options.home, limits, browser: new BrowserGuard(options, id) };
   app.setValidatorCompiler(validateWithZod);
   // Answers are built by our own typed code, and checking each against its schema would only cost time.
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));

@@ -13,6 +13,8 @@ import type { Limits } from "./limits.ts";
 
 export interface ApiContext extends ServiceDatabase {
   log: Log;
+  /** The private folder, where a sandbox keeps what it has caught. */
+  home?: string;
   browser: BrowserGuard;
   limits: Limits;
 }

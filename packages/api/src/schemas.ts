@@ -74,7 +74,7 @@ export const messageDetailSchema = messageSchema
   .extend({
     text: z.string().optional(),
     html: z.string().optional(),
-    from: z.string(),
+    from: z.string().optional(),
     actions: z.array(z.enum(reviewActions)),
     corrects: z.uuid().optional(),
     corrections: z.array(z.object({ address: z.string(), id: z.uuid() })).optional(),

@@ -1,3 +1,4 @@
+import { expireMessages } from "@outbox/db";
 import { describe, expect, test } from "vitest";
 import { runningApi } from "../../../test/support/api.ts";
 import { settled, several } from "../../../test/support/review.ts";
@@ -68,8 +69,11 @@ describe("bulk review", () => {
 
   test("a broad retry does not stand in for an approval", async () => {
     const api = await desk();
-    const ids = await settled(api, several(1), "dead", "hold_expired");
-    expect(await api.bulk("retry", { state: "dead" })).toMatchObject({ count: 0, skipped: [{ count: 1 }] });
+    const [held, queued] = await api.submit([{ hold: true }, {}]);
+    for (const { id } of [held, queued]) await api.backdate(id, "expires_at");
+    await expireMessages(api.sql, "relay:test");
+    const ids = [held.id];
+    expect(await api.bulk("retry", { state: "dead" })).toMatchObject({ count: 1, skipped: [{ count: 1 }] });
     expect((await api.bulk("retry", { ids })).count).toBe(1);
   });
 

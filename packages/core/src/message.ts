@@ -127,8 +127,8 @@ export interface HistoryEntry {
 export interface MessageDetail extends Message {
   text?: string;
   html?: string;
-  /** The account's sender. */
-  from: string;
+  /** The account's sender. A draft that has not been admitted has none. */
+  from?: string;
   /** What an operator may do with it now. */
   actions: ReviewAction[];
   /** The message whose wrong recipient this one replaces. */

@@ -10,7 +10,7 @@ import { ownCommand } from "./welcome.ts";
 const patienceMs = 20_000;
 
 /** Drafts three messages as an agent would, and shows what really became of them. */
-export async function runDemo(context: Context, url: string, discord: DiscordStandIn): Promise<void> {
+export async function runDemo(context: Context, url: string, discord: DiscordStandIn, signIn?: string): Promise<void> {
   const outbox = new Outbox({ url, token: readHomeFile(context.home, "tokens")?.agent });
   // Each run has recipients and an order of its own, so that it is never taken for a repeat of the last.
   const order = Math.floor(Date.now() / 1000) % 100_000;
@@ -42,6 +42,7 @@ export async function runDemo(context: Context, url: string, discord: DiscordSta
     `  ${command} send --to you@example.com --subject Hello --text "My first mail" --wait`,
     heading("Or retry the dead letter, as an operator:"),
     `  ${command} retry ${dead.id}`,
+    ...(signIn ? [heading("Or see it all in the console:"), `  ${signIn}`] : []),
     "",
     "Ctrl-C stops everything. The next start finds the data.",
   ]);

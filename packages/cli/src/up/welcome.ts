@@ -1,12 +1,24 @@
 import { realpathSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { signInLinkMinutes } from "@outbox/core/console";
 import type { Context } from "../context.ts";
 
-export function welcome(context: Context, url: string): string[] {
-  if (!context.sandbox) {
-    return [`Agent Outbox is up at ${url}`, `To let an agent in: ${ownCommand()} agent add NAME`, "Ctrl-C stops it."];
-  }
-  return [`The sandbox is up at ${url}`, `Nothing it sends leaves this machine. Its data is in ${context.home}`];
+export function welcome(context: Context, url: string, signIn?: string): string[] {
+  const invitation = signIn
+    ? [`Open the console with this link, which works once, within ${signInLinkMinutes} minutes:`, `  ${signIn}`]
+    : [`For a link to the console: ${ownCommand()} operator login NAME`];
+  return context.sandbox
+    ? [
+        `The sandbox is up at ${url}`,
+        `Nothing it sends leaves this machine. Its data is in ${context.home}`,
+        ...invitation,
+      ]
+    : [
+        `Agent Outbox is up at ${url}`,
+        ...invitation,
+        `To let an agent in: ${ownCommand()} agent add NAME`,
+        "Ctrl-C stops it.",
+      ];
 }
 
 /** How to run this very program from another terminal. */

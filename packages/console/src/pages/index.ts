@@ -4,10 +4,13 @@ import type { VNode } from "preact";
 import { total } from "../overall.ts";
 import type { IconName } from "../parts/icon.tsx";
 import { Approvals } from "./approvals.tsx";
+import { Incidents } from "./incidents.tsx";
 import { MessagePage } from "./message.tsx";
 import { Messages } from "./messages.tsx";
+import { MonitorPage, Monitors } from "./monitors.tsx";
 import { Overview } from "./overview.tsx";
 import { Review, ReviewCause } from "./review.tsx";
+import { Sandbox } from "./sandbox.tsx";
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -52,4 +55,8 @@ export const pages: Record<Exclude<ConsolePath, "/sign-in">, { View(props: PageP
   },
   "/messages": { View: Messages, menu: { label: "Messages", icon: "mail", key: "m", main: true } },
   "/messages/:id": { View: MessagePage },
+  "/incidents": { View: Incidents, menu: { label: "Incidents", icon: "bell", key: "i" } },
+  "/monitors": { View: Monitors, menu: { label: "Monitors", icon: "clock", key: "c" } },
+  "/monitors/:slug": { View: MonitorPage },
+  "/sandbox": { View: Sandbox, menu: { label: "Sandbox", icon: "box", key: "b", sandboxOnly: true } },
 };

@@ -7,20 +7,23 @@ import { total, useOverall } from "../overall.ts";
 import { ActivityChart } from "../parts/chart.tsx";
 import { Icon } from "../parts/icon.tsx";
 import { Card, Page } from "../parts/page.tsx";
+import { pausedScope, StopSwitch, usePause } from "../parts/stop-switch.tsx";
 import { Badge, Prose, Time, toneOf } from "../parts/text.tsx";
 import { causeTitle, likelyFix } from "../review/causes.ts";
 import { Link } from "../router.tsx";
 
-const isMachinery = ({ id }: Check): boolean => /^(relay|watchdog|account)\b/.test(id);
+const isMachinery = ({ id }: Check): boolean => /^(api|relay|watchdog|account)\b/.test(id);
 const causeOf = ({ id }: Check): string | undefined => /^(?:dead|bounced|unconfirmed):(.+)/.exec(id)?.[1];
 
 export function Overview(): VNode {
   const { health, status, review } = useOverall();
   const checks = status.data?.checks ?? [];
+  const paused = usePause({});
   const lost = status.error !== undefined;
   const problems = checks.filter((check) => check.status !== "ok");
+  const listed = problems.filter(({ id }) => id !== "approvals");
+  const advice = checks.filter((check) => check.advice);
   const approvals = (review.data?.groups ?? []).filter(({ state }) => awaitsApproval(state));
-  const api: Check = { id: "api", status: "ok", title: "The API and its database answer" };
   if (!status.data && !lost) {
     return (
       <Page title="Overview">
@@ -29,7 +32,7 @@ export function Overview(): VNode {
     );
   }
   return (
-    <Page title="Overview">
+    <Page title="Overview" actions={!paused && <StopSwitch scope={{}} />}>
       <section class={`verdict ${toneOf(health)}`} aria-label="Verdict">
         <Icon name={health} />
         <div>
@@ -45,14 +48,14 @@ export function Overview(): VNode {
         )}
       </section>
 
-      {problems.length + approvals.length > 0 && (
+      {listed.length + approvals.length > 0 && (
         <Card title={lost ? "Needed a person when last checked" : "Needs a person"}>
           <ul class="rows">
-            {problems.map((check) => (
+            {listed.map((check) => (
               <Problem key={check.id} check={check} />
             ))}
             {approvals.length > 0 && (
-              <li class="finding warn" data-row>
+              <li class={listed.length < problems.length ? "finding bad" : "finding warn"} data-row>
                 <Icon name="stamp" />
                 <div>
                   <b>{count(total(approvals), "draft")} to approve or discard</b>
@@ -71,17 +74,32 @@ export function Overview(): VNode {
         <ActivityChart />
         <Card title="Processes and accounts">
           <ul class="rows">
-            {[api, ...checks.filter(isMachinery)].map(({ id, title, status }) => (
+            {checks.filter(isMachinery).map(({ id, title, status }) => (
               <li key={id} class="machine">
                 <span>
                   <Prose text={title} />
                 </span>
+                {id.startsWith("account:") && (
+                  <span class="buttons small">
+                    <StopSwitch scope={{ account: id.slice(id.indexOf("/") + 1) }} />
+                  </span>
+                )}
                 <Badge of={lost ? "unknown" : status} />
               </li>
             ))}
           </ul>
         </Card>
       </div>
+
+      {advice.length > 0 && (
+        <Card title="Worth setting up">
+          <ul class="rows">
+            {advice.map((check) => (
+              <Problem key={check.id} check={check} />
+            ))}
+          </ul>
+        </Card>
+      )}
     </Page>
   );
 }
@@ -95,13 +113,14 @@ function summary(health: Health, problems: number, checks: number): string {
 }
 
 function Problem({ check }: { check: Check }): VNode {
-  const { status, title, found, details = [], next, since } = check;
+  const { status, title, found, details = [], next, since, page } = check;
+  const scope = pausedScope(check);
   const code = causeOf(check);
   // The review page has the details and the buttons, where an alarm has ids and commands.
   const lines = code ? [likelyFix({ code, state: "dead" })] : [found, ...details, next];
   return (
-    <li class={`finding ${toneOf(status)}`} data-row>
-      <Icon name={status} />
+    <li class={`finding ${check.advice ? "info" : toneOf(status)}`} data-row>
+      <Icon name={check.advice ? "bell" : status} />
       <div>
         <b>
           <Prose text={title} />
@@ -120,11 +139,12 @@ function Problem({ check }: { check: Check }): VNode {
           <Time at={since} />
         </span>
       )}
-      {code && (
-        <Link to={`/review/${code}`} class="button">
-          Review
+      {page && (
+        <Link to={page} class="button">
+          {code ? "Review" : "Look"}
         </Link>
       )}
+      {scope && <StopSwitch scope={scope} />}
     </li>
   );
 }

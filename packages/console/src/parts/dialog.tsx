@@ -10,6 +10,14 @@ export function openDialog(content: VNode): void {
   dialog.set(content);
 }
 
+export function DialogButton({ label, primary, dialog }: { label: string; primary?: boolean; dialog: VNode }): VNode {
+  return (
+    <button type="button" class={primary ? "primary" : undefined} onClick={() => openDialog(dialog)}>
+      {label}
+    </button>
+  );
+}
+
 /** They live above the pages, so that a list which changes under a dialog does not close it. */
 export function Overlays(): VNode {
   const content = useStore(dialog);

@@ -10,6 +10,7 @@ import { useStore } from "../store.ts";
 import { Overlays } from "./dialog.tsx";
 import { Icon } from "./icon.tsx";
 import { showShortcuts, useShortcuts } from "./shortcuts.tsx";
+import { PauseBanner } from "./stop-switch.tsx";
 import { Badge } from "./text.tsx";
 
 export function Shell({ session }: { session: Session }): VNode {
@@ -48,6 +49,7 @@ export function Shell({ session }: { session: Session }): VNode {
         </header>
         <Menu menu={menu} path={path} operator={session.operator} />
         <main ref={main} tabIndex={-1}>
+          <PauseBanner />
           {page}
         </main>
       </div>

@@ -55,5 +55,5 @@ export function useShortcuts(menu: Destination[]): void {
 
 function focusRow(from: Element | null, step: number): void {
   const rows = Array.from(document.querySelectorAll("[data-row]"));
-  rows[from ? rows.indexOf(from) + step : 0]?.querySelector("a")?.focus();
+  rows[from ? rows.indexOf(from) + step : 0]?.querySelector<HTMLElement>("a, button")?.focus();
 }

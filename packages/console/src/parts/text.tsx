@@ -3,9 +3,9 @@ import type { ComponentChildren, VNode } from "preact";
 
 const tones = {
   good: ["ok", "sent", "delivered"],
-  bad: ["failing", "dead", "bounced"],
-  warn: ["unknown", "unconfirmed", "blocked", "held", "retrying"],
-  info: ["draft", "queued", "sending"],
+  bad: ["failing", "dead", "bounced", "open"],
+  warn: ["unknown", "unconfirmed", "blocked", "held", "retrying", "late", "stuck", "paused"],
+  info: ["draft", "queued", "sending", "running"],
 };
 
 /** The class that colours a state or a verdict. */

@@ -2,16 +2,8 @@ import type { Message, MessageDetail, ReviewAction } from "@outbox/core";
 import { actionWords, type BulkRequest, canBeReleased, groupActions, type ReviewGroup } from "@outbox/core/review";
 import type { VNode } from "preact";
 import { number } from "../format.ts";
-import { openDialog } from "../parts/dialog.tsx";
+import { DialogButton } from "../parts/dialog.tsx";
 import { BulkDialog, CorrectDialog, ResendDialog } from "./dialogs.tsx";
-
-export function DialogButton({ label, primary, dialog }: { label: string; primary?: boolean; dialog: VNode }): VNode {
-  return (
-    <button type="button" class={primary ? "primary" : undefined} onClick={() => openDialog(dialog)}>
-      {label}
-    </button>
-  );
-}
 
 /** For the whole group, or for those of it that are selected. */
 export function GroupButtons({

@@ -16,7 +16,7 @@ $$;
 create view message_index as
 select
   m.id, m.agent_id, m.account_id, d.key, d.kind, m.state, m.changed_at, open_actions(m) as actions,
-  m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null as needs_review,
+  m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null as needs_review, m.released_at,
   -- Of the recipient who most needs a person, as the watchdog counts it.
   m.fates[worst.i] as trouble, m.reasons[worst.i] ->> 'message' as reply,
   coalesce(m.reasons[worst.i] ->> 'code', 'unknown') as code

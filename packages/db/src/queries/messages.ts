@@ -83,7 +83,7 @@ export function matching(sql: ISql, criteria: MessageCriteria): Fragment {
     ${key ? sql`and key = ${key}` : none}
     ${kind ? sql`and kind = lower(${kind})` : none}
     ${review ? sql`and needs_review` : none}
-    ${to ? sql`and id in (select message_id from outbox.addressees where address = lower(${to}))` : none}`;
+    ${to ? sql`and id in (select message_id from outbox.addressees where address = ${to.toLowerCase()})` : none}`;
 }
 
 /** How many messages one partial search looks through. */

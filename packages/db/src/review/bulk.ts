@@ -13,7 +13,7 @@ const sampleSize = 10;
 
 const whySkipped = {
   unconfirmed: "May already have been sent. Confirm or resend each by itself.",
-  hold_expired: "Never approved. Read them, then retry them by id or by their code, hold_expired.",
+  unapproved: "Expired while held, and never approved. Read each one, then retry it by itself.",
   invalid_draft: "Not valid drafts, so they cannot be sent.",
   inapplicable: "Not found, or not in a state that this applies to.",
   changed: "Changed since they were counted.",
@@ -89,9 +89,11 @@ async function select(sql: ISql, action: ReviewAction, request: BulkRequest): Pr
         when changed_at > (select at from moment) then 'changed'
         when ${action} <> 'retry' then null
         when trouble = 'unconfirmed' then 'unconfirmed'
-        when code = 'invalid_draft' or code = 'hold_expired' and ${!ids && !code} then code
+        when code = 'invalid_draft' then code
+        when ${!ids && code !== "hold_expired"} and code in ('expired', 'hold_expired') and released_at is null
+          and exists (select from outbox.history h where h.message_id = i.id and h.state = 'held') then 'unapproved'
       end as skip
-      from outbox_routines.message_index where ${chosen} and ${matching(sql, { ...request, review })}
+      from outbox_routines.message_index i where ${chosen} and ${matching(sql, { ...request, review })}
     )
     select to_json(at) as "countedAt", (
       select json_agg(grouped)
