@@ -22,6 +22,8 @@ export interface Check {
   quiet?: boolean;
   /** One number for each thing that the check covers. A new one is news, whatever was said of the others. */
   members?: number[];
+  /** If `members` may be only the latest: how many there are in all, and the time of each, newest first. */
+  sample?: { total: number; times: number[] };
   /** It can be true for a moment in a healthy system, so it alarms only once it has been seen for this long. */
   holdMs?: number;
   /** An outage of the API or database can cause it, so for this long after one it is only a symptom. */

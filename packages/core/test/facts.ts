@@ -28,11 +28,23 @@ export function account(fields = {}) {
   };
 }
 
-export function review(members, fields = {}) {
+/** A member's number is also its time. As in the database, only the latest 500 are listed. */
+export function review(all, fields = {}) {
+  const members = all.slice(-500).reverse();
   const latest = [
     { id: "01a2d7f1-df0d-757c-a3a7-1c767506f3cb", recipient: "ana@example.com", reason: "550 5.1.1 unknown" },
   ];
-  return { state: "dead", code: "recipient_refused", since: ago(5), members, agents: ["bot"], latest, ...fields };
+  return {
+    state: "dead",
+    code: "recipient_refused",
+    since: ago(5),
+    total: all.length,
+    members,
+    memberTimes: members.map((member) => member + 1),
+    agents: ["bot"],
+    latest,
+    ...fields,
+  };
 }
 
 /** One that has been late for half a minute. */

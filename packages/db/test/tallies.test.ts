@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { withRelayMoves } from "./relay-moves.ts";
 
-test("the counts of states equal a count of the rows, whenever they are folded", async () => {
+test("the counts of states and causes equal a count of the rows, whenever they are folded", async () => {
   const { sql, submit, claimMany, report, review } = await withRelayMoves();
   let sent = 0;
   const settle = (fate) => async () => {
@@ -28,6 +28,12 @@ test("the counts of states equal a count of the rows, whenever they are folded",
         .sort(),
     ).toEqual(rows.map(({ state, count }) => [state, count]).sort());
     expect(lastDay.sent).toBe(sent);
+    const { reviews } = await db.readFacts(sql);
+    expect(reviews.map(({ state, code, total, members }) => [state, code, total, members.length]).sort()).toEqual(
+      ["dead", "unconfirmed"].flatMap((state) =>
+        counts[state] > 0 ? [[state, "test", counts[state], counts[state]]] : [],
+      ),
+    );
   }
 
   await db.foldStateChanges(sql);

@@ -74,13 +74,15 @@ function groupNews(news: News[]): News[][] {
 }
 
 function describe(news: News, origin: Origin): string[] {
-  const { id, check, openedAt, clearedAt, untold } = news.incident;
+  const { id, check, openedAt, clearedAt, untold, total = 0, toldTotal = 0 } = news.incident;
   if (news.kind === "recovered") {
     return [`It is over, ${formatDuration(Math.max(0, (clearedAt ?? 0) - openedAt))} after it was noticed.`];
   }
   const canAcknowledge = clearedAt === undefined && !beyondReach.includes(check.id);
   return [
-    ...(news.kind === "grew" ? [`${count(untold.length, "is", "are")} new since the last alarm.`] : []),
+    ...(news.kind === "grew"
+      ? [`${count(Math.max(untold.length, total - toldTotal), "is", "are")} new since the last alarm.`]
+      : []),
     ...finding(news),
     ...consoleLink(origin, check.page ?? "/incidents"),
     ...(canAcknowledge ? [`**To stop reminders:** ${code(`outbox incident ack ${id}`)}`] : []),

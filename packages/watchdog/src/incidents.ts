@@ -57,13 +57,21 @@ function begin(check: Check, flaps: number, now: number): Incident {
   return { id: randomBytes(5).toString("hex"), check, openedAt: now, told: [], untold: [], flaps, round: 0 };
 }
 
-function update(incident: Incident, { members = [], ...check }: Check, now: number): void {
+function update(incident: Incident, { members = [], sample, ...check }: Check, now: number): void {
   incident.clearedAt = undefined;
   if (!check.quiet) incident.check = check;
+  const { total = members.length, times = [] } = sample ?? {};
+  const { horizon = 0, total: totalBefore = total } = incident;
   const told = new Set(incident.told);
   const untold = new Set(incident.untold);
-  incident.told = members.filter((member) => told.has(member));
-  incident.untold = members.filter((member) => !told.has(member));
+  const isOld = (member: number, index: number): boolean =>
+    told.has(member) || (!untold.has(member) && (times[index] ?? Number.POSITIVE_INFINITY) <= horizon);
+  // One that committed late may lie outside the sample. Then only the total shows it, and the newest stands in for it.
+  const unseen = total > totalBefore && members.every(isOld) ? 0 : -1;
+  incident.told = members.filter((member, index) => isOld(member, index) && index !== unseen);
+  incident.untold = members.filter((member, index) => !isOld(member, index) || index === unseen);
+  incident.total = total;
+  if (total > members.length) incident.horizon = Math.max(horizon, times.at(-1) ?? 0);
   if (incident.untold.some((member) => !untold.has(member))) incident.grewAt = now;
   incident.untoldSince = incident.untold.length > 0 ? (incident.untoldSince ?? now) : undefined;
 }

@@ -75,6 +75,7 @@ export function markAnnounced(state: WatchdogState, announced: News[], now: numb
     incident.announcedAt = now;
     incident.told = over ? [] : [...incident.told, ...incident.untold];
     incident.untold = [];
+    incident.toldTotal = incident.total;
     incident.untoldSince = undefined;
     if (over) incident.closedAt = now;
   }

@@ -9,13 +9,18 @@ export interface Incident {
   /** Short enough to type from a phone. */
   id: string;
   /** As last seen failing. */
-  check: Omit<Check, "members">;
+  check: Omit<Check, "members" | "sample">;
   openedAt: number;
   /** When Discord last confirmed a post about it. */
   announcedAt?: number;
   /** Members that a post has covered, and those that none has yet. */
   told: number[];
   untold: number[];
+  /** How many members it has, and had at the last post. */
+  total?: number;
+  toldTotal?: number;
+  /** Members from this time or before have been out of the sample's sight, and are not new if they come into it. */
+  horizon?: number;
   /** When the first and the latest of the untold members were seen. */
   untoldSince?: number;
   grewAt?: number;

@@ -72,6 +72,17 @@ test("a new dead letter is announced although another left at the same moment", 
   expect(posts[1].embeds[0].description).toContain("1 is new");
 });
 
+test("old dead letters that come into sight as a flood is cleared are not news, and one that commits late is", () => {
+  const { run, posts } = timeline();
+  run(5000, () => deadLetters(range(2000, 1)));
+  run(5000, () => deadLetters(range(2001)));
+  expect(posts[1].embeds[0].description).toContain("1 is new");
+  run(60_000, (elapsed) => deadLetters(range(Math.max(10, 2001 - elapsed / 10))), { step: 1000 });
+  expect(posts).toHaveLength(2);
+  run(5000, () => deadLetters([...range(9), 5000]));
+  expect(posts).toHaveLength(3);
+});
+
 test("what came and went during a Discord outage is still told", () => {
   const { run, titles } = timeline();
   run(5000, staleRelay, { discordUp: false });

@@ -37,7 +37,10 @@ export interface ReviewFacts {
   state: "dead" | "unconfirmed" | "bounced";
   code: string;
   since: string;
+  total: number;
+  /** Only the latest, newest first, and when each last changed. */
   members: number[];
+  memberTimes: number[];
   agents: string[];
   latest: { id: string; recipient: string | null; reason: string | null }[];
 }

@@ -25,15 +25,15 @@ export function reviewChecks({ reviews }: Facts): Check[] {
     : [{ id: "review", status: "ok", title: "Nothing waits for review" }];
 }
 
-function causeCheck({ state, code: cause, since, members, agents, latest }: ReviewFacts): Check {
+function causeCheck({ state, code: cause, since, total, members, memberTimes, agents, latest }: ReviewFacts): Check {
   const { noun, expected, found, actions } = wording[state];
   const { summary, fix } = explain(cause);
-  const one = members.length === 1 ? latest[0]?.id : undefined;
+  const one = total === 1 ? latest[0]?.id : undefined;
   const commands = actions.map((action) => code(`outbox ${action} ${one ?? "ID"}`)).join(" or ");
   return {
     id: `${state}:${cause}`,
     status: "failing",
-    title: `${count(members.length, noun)}: ${summary}`,
+    title: `${count(total, noun)}: ${summary}`,
     expected,
     found: `${found}. Drafted by ${some(agents)}.`,
     since,
@@ -43,5 +43,6 @@ function causeCheck({ state, code: cause, since, members, agents, latest }: Revi
     next: one ? `${fix} Then: ${commands}` : `${fix} See all with ${code("outbox list --review")}, then: ${commands}`,
     page: one ? `/messages/${one}` : `/review/${encodeURIComponent(cause)}`,
     members,
+    sample: { total, times: memberTimes },
   };
 }

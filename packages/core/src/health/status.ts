@@ -7,11 +7,13 @@ import { code, count } from "./wording.ts";
 export type Figures = Pick<FullStatus, "counts" | "lastDay" | "oldestWaiting">;
 
 export function judge(facts: Facts, figures: Figures): FullStatus {
-  const checks = runChecks(facts).map(({ members, quiet, holdMs, recoveryMs, source, ...check }): Check => check);
+  const checks = runChecks(facts).map(
+    ({ members, sample, quiet, holdMs, recoveryMs, source, ...check }): Check => check,
+  );
   // A field that could not be read is missing, and a broken check says so.
   const { reviews = [], monitors: { total, troubled } = { total: 0, troubled: [] } } = facts as Partial<Facts>;
   const inReview = (state: string): number =>
-    reviews.reduce((sum, cause) => sum + (cause.state === state ? cause.members.length : 0), 0);
+    reviews.reduce((sum, cause) => sum + (cause.state === state ? cause.total : 0), 0);
   const monitorsThatAre = (status: string): number => troubled.filter((monitor) => monitor.status === status).length;
   return {
     health: verdict(checks),

@@ -22,6 +22,15 @@ begin
   on conflict (minute, account_id, state) do update set
     entered = t.entered + excluded.entered, departed = t.departed + excluded.departed,
     latest_at = greatest(t.latest_at, excluded.latest_at);
+
+  if exists (select from cause_changes where not folded) then
+    with gone as (
+      delete from cause_changes where ctid = any (array(
+        (select ctid from cause_changes where folded) union all (select ctid from cause_changes where not folded limit 50000)
+      )) returning cause, change
+    )
+    insert into cause_changes select cause, sum(change), true from gone group by 1 having sum(change) <> 0;
+  end if;
 end $$;
 
 create function state_counts() returns json language sql stable security definer as $$

@@ -1,31 +1,32 @@
--- What waits for an operator, grouped by cause. A member's number changes when the message comes back for review,
--- so a watchdog can tell what it has not yet announced.
+-- What waits for an operator, grouped by cause. Only each cause's latest are read, however many there are.
+-- A member's number changes when the message comes back for review, so a watchdog can tell what it has not announced.
 create function review_facts() returns json language sql stable as $$
-  with open as (
-    select m.id, m.agent_id, m.changed_at, m.fates[first.i] as state, first.i, m.reasons[first.i] as reason,
-           hashtextextended(concat(m.id, date_part('epoch', m.released_at), array_positions(m.fates, m.fates[first.i])), 0) >> 16 as member
-    from messages m, lateral (
-      select coalesce(array_position(fates, 'unconfirmed'), array_position(fates, 'dead'), array_position(fates, 'bounced'))
-    ) as first (i)
-    where m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null
-  ), grouped as (
-    select state, coalesce(reason ->> 'code', 'unknown') as code, min(changed_at) as since,
-           array_agg(member) as members, array_agg(distinct agent_id) as agent_ids,
-           (array_agg(id order by changed_at desc))[1:3] as latest
-    from open group by 1, 2
+  with causes as materialized (
+    select cause, split_part(cause, ':', 1)::state as state, sum(change) as total
+    from cause_changes group by cause having sum(change) > 0
   )
   select coalesce(json_agg(json_build_object(
-    'state', g.state, 'code', g.code, 'since', iso(g.since), 'members', g.members,
-    'agents', array(select name from agents where id = any (g.agent_ids) order by 1),
+    'state', c.state, 'code', substr(c.cause, strpos(c.cause, ':') + 1), 'since', iso(oldest.at), 'total', c.total,
+    'members', recent.members, 'memberTimes', recent.times,
+    'agents', array(select name from agents where id = any (recent.agent_ids) order by 1),
     'latest', (
       select json_agg(json_build_object(
-        'id', m.id, 'recipient', d.recipients[array_position(m.fates, g.state)],
-        'reason', m.reasons[array_position(m.fates, g.state)] ->> 'message'
+        'id', m.id, 'recipient', d.recipients[array_position(m.fates, c.state)],
+        'reason', m.reasons[array_position(m.fates, c.state)] ->> 'message'
       ) order by m.changed_at desc)
-      from messages m join drafts d using (id) where m.id = any (g.latest)
+      from messages m join drafts d using (id) where m.id = any (recent.ids[1:3])
     )
-  ) order by g.since), '[]')
-  from grouped g
+  ) order by oldest.at), '[]')
+  from causes c, lateral (
+    select changed_at from messages where review_cause(fates, reasons, discarded_at) = c.cause order by changed_at limit 1
+  ) as oldest (at), lateral (
+    select array_agg(id), array_agg(distinct agent_id), array_agg(floor(date_part('epoch', changed_at) * 1000)::bigint),
+           array_agg(hashtextextended(concat(id, date_part('epoch', released_at), array_positions(fates, c.state)), 0) >> 16)
+    from (
+      select id, agent_id, changed_at, released_at, fates from messages
+      where review_cause(fates, reasons, discarded_at) = c.cause order by changed_at desc limit 500
+    ) as newest_first
+  ) as recent (ids, agent_ids, times, members)
 $$;
 
 -- The oldest messages that a relay has in hand, or has yet to admit.
@@ -81,7 +82,7 @@ create function approval_facts() returns json language sql stable as $$
       select json_build_object(
         'id', m.id, 'agent', (select name from agents where id = m.agent_id),
         'since', iso(m.changed_at), 'expiresAt', iso(m.expires_at)
-      ) from messages m where state = 'held' order by m.id limit 500
+      ) from messages m where state = 'held' order by m.id limit 200
     )
   )
 $$;
