@@ -1,7 +1,7 @@
 import { Refusal } from "@outbox/core";
 import { type Caller, GroupCommit } from "@outbox/db";
 import { findCallers, findSession } from "@outbox/db/sessions";
-import type { FastifyRequest } from "fastify";
+import type { FastifyReply, FastifyRequest } from "fastify";
 import type { ApiContext, App } from "./context.ts";
 
 /** Runs before the body is read, so a stranger cannot make the API buffer one. */
@@ -11,10 +11,12 @@ export function requireCallers(app: App, { sql, browser, limits }: ApiContext): 
     write: (tokens) => findCallers(sql, tokens),
     fit: (waiting) => waiting.length,
   });
-  const signedIn = (request: FastifyRequest): Promise<Caller | undefined> | undefined => {
+  const signedIn = (request: FastifyRequest, reply: FastifyReply): Promise<Caller | undefined> | undefined => {
     const session = browser.sessionOf(request);
     if (!session) return undefined;
     browser.check(request);
+    // Caches know that an Authorization header makes an answer private, but not that a cookie does.
+    reply.header("cache-control", "no-store");
     return findSession(sql, session);
   };
 
@@ -24,7 +26,7 @@ export function requireCallers(app: App, { sql, browser, limits }: ApiContext): 
     if (audience === "anyone" || request.is404) return limits.requests(request, reply);
 
     const token = /^Bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
-    const caller = await (token ? lookups.add(token) : signedIn(request));
+    const caller = await (token ? lookups.add(token) : signedIn(request, reply));
     if (!caller) {
       // Counted only once it has failed, so that nobody can lock out a valid token from the same address.
       await (token ? limits.failures : limits.requests)(request, reply);

@@ -1,4 +1,4 @@
-import { expireMessages } from "@outbox/db";
+import { expireMessages, listMessages } from "@outbox/db";
 import { describe, expect, test } from "vitest";
 import { runningApi } from "../../../test/support/api.ts";
 import { settled, several } from "../../../test/support/review.ts";
@@ -190,4 +190,17 @@ test("the chart counts each message once, in the period of its draft", async () 
     const total = (series) => periods.at(-1)[series] + periods.at(-2)[series];
     expect(["sent", "failed", "blocked", "waiting"].map(total)).toEqual([4, 2, 1, 2]);
   }
+});
+
+test("a partial search goes on from its cursor, and misses nothing at the edge of a step", async () => {
+  const api = await desk();
+  const ids = (await api.submit([{ kind: "rare" }, { kind: "rare" }, {}, { kind: "rare" }, {}])).map(({ id }) => id);
+  const steps = [];
+  let cursor;
+  do {
+    const page = await listMessages(api.sql, api.operator, { kind: "Rare", partial: true, cursor }, 2);
+    steps.push(page.messages.map(({ id }) => ids.indexOf(id)));
+    cursor = page.cursor;
+  } while (cursor);
+  expect(steps).toEqual([[3], [1], [0]]);
 });

@@ -1,3 +1,4 @@
+import { coalesced } from "@outbox/core";
 import type { Session } from "@outbox/core/console";
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
@@ -27,7 +28,8 @@ export function App(): VNode | null {
   const { path } = useStore(place);
   const [failure, setFailure] = useState<unknown>();
   useEffect(() => {
-    const attempt = (): void => void resume().then(() => setFailure(undefined), setFailure);
+    // One at a time, or a slow "signed out" could overwrite the link's success.
+    const attempt = coalesced(() => resume().catch(setFailure));
     const onReturn = (): void => void (session.value || attempt());
     attempt();
     // The operator may have signed in from another tab, or pasted a new link into this one.
@@ -35,6 +37,7 @@ export function App(): VNode | null {
     addEventListener("hashchange", onReturn);
   }, []);
   useEffect(() => {
+    if (current) setFailure(undefined);
     if (current === null && path !== "/sign-in") localStorage.setItem(wantedKey, path + location.search);
     if (!current) return;
     if (path === "/sign-in") navigate(localStorage.getItem(wantedKey) ?? "/", { replace: true });

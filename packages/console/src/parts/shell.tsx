@@ -9,6 +9,7 @@ import { Link, match, place, root } from "../router.tsx";
 import { useStore } from "../store.ts";
 import { Overlays } from "./dialog.tsx";
 import { Icon } from "./icon.tsx";
+import { Empty, Page } from "./page.tsx";
 import { showShortcuts, useShortcuts } from "./shortcuts.tsx";
 import { PauseBanner } from "./stop-switch.tsx";
 import { Badge } from "./text.tsx";
@@ -50,7 +51,13 @@ export function Shell({ session }: { session: Session }): VNode {
         <Menu menu={menu} path={path} operator={session.operator} />
         <main ref={main} tabIndex={-1}>
           <PauseBanner />
-          {page}
+          {page ?? (
+            <Page title="Not found">
+              <Empty icon="search" title="There is no page here">
+                Check the link, or pick a page from the menu.
+              </Empty>
+            </Page>
+          )}
         </main>
       </div>
       <Overlays />

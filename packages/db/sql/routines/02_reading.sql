@@ -15,7 +15,7 @@ $$;
 -- What searches and reviews pick messages by. A query that names no column of the draft does not read it.
 create view message_index as
 select
-  m.id, m.agent_id, m.account_id, d.key, d.kind, m.state, m.changed_at, open_actions(m) as actions,
+  m.id, m.agent_id, m.account_id, d.id as draft_id, d.key, d.kind, m.state, m.changed_at, open_actions(m) as actions,
   m.fates && '{dead,unconfirmed,bounced}' and m.discarded_at is null as needs_review, m.released_at,
   -- Of the recipient who most needs a person, as the watchdog counts it.
   m.fates[worst.i] as trouble, m.reasons[worst.i] ->> 'message' as reply,

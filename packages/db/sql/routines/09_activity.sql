@@ -10,7 +10,7 @@ create function activity(period interval, periods integer) returns json language
     from generate_series(1, periods) as n, lateral (
       select to_timestamp((floor(extract(epoch from now()) / extract(epoch from period)) - periods + n) * extract(epoch from period))
     ) as bound (start)
-  ), in_line as (
+  ), in_line as materialized (
     select width_bucket(id, array(select low from bounds order by n)) as n, count(*) as total
     from messages where state in ('queued', 'retrying') group by 1
   ), counted as materialized (

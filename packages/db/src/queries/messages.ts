@@ -86,16 +86,20 @@ export function matching(sql: ISql, criteria: MessageCriteria): Fragment {
     ${to ? sql`and id in (select message_id from outbox.addressees where address = ${to.toLowerCase()})` : none}`;
 }
 
-/** How many messages one partial search looks through. */
-const partialSpan = 50_000;
+const highestId = "ffffffff-ffff-ffff-ffff-ffffffffffff";
 
 /** Indexes for the other searches would slow down every send. */
 function isIndexed({ state, to, key, review }: MessageCriteria): boolean {
   return Boolean(to || key || review || (state && !["queued", "retrying", "sent", "delivered"].includes(state)));
 }
 
-/** Newest first. Ids sort by age, so the last id of a page is the cursor. */
-export async function listMessages(sql: ISql, caller: Caller, filter: MessageFilter): Promise<MessagePage> {
+/** Newest first. Ids sort by age, so the last id of a page is the cursor. A partial search reads `partialSpan` ids. */
+export async function listMessages(
+  sql: ISql,
+  caller: Caller,
+  filter: MessageFilter,
+  partialSpan = 50_000,
+): Promise<MessagePage> {
   const { cursor, limit = 50, partial } = filter;
   const none = sql``;
   const older = cursor ? sql`and id < ${cursor}` : none;
@@ -105,11 +109,14 @@ export async function listMessages(sql: ISql, caller: Caller, filter: MessageFil
       ? await sql<{ id: string }[]>`
           select id from outbox.drafts where true ${own} ${older} order by id desc offset ${partialSpan - 1} limit 1`
       : [];
+  // Postgres does not carry a range across a join, and would read every draft for its kind.
+  const within = (lowest: string): Fragment =>
+    sql`and id >= ${lowest} ${filter.kind ? sql`and draft_id between ${lowest} and ${cursor ?? highestId}` : none}`;
   const rows = await sql<MessageRow[]>`
     select message, envelope, sandbox from outbox_routines.message_views
     where id = any (array(
       select id from outbox_routines.message_index
-      where ${matching(sql, filter)} ${own} ${older} ${floor ? sql`and id >= ${floor.id}` : none}
+      where ${matching(sql, filter)} ${own} ${older} ${floor ? within(floor.id) : none}
       order by id desc limit ${limit + 1}
     ))
     order by id desc`;
