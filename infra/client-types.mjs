@@ -4,11 +4,8 @@ import { dirname, join, relative } from "node:path";
 
 /** Writes the client's declarations. The workspaces are not published, so their names become relative paths. */
 export function emitClientTypes(folder) {
-  const options = ["--noEmit", "false", "--declaration", "--emitDeclarationOnly", "--noCheck", "--rootDir", "packages"];
-  const compiler = "node_modules/typescript/bin/tsc";
-  execFileSync(process.execPath, [compiler, "-p", "packages/client", ...options, "--outDir", folder], {
-    stdio: "inherit",
-  });
+  const compile = ["node_modules/typescript/bin/tsc", "-p", "packages/client/tsconfig.types.json", "--outDir", folder];
+  execFileSync(process.execPath, compile, { stdio: "inherit" });
   for (const name of readdirSync(folder, { recursive: true }).filter((name) => name.endsWith(".d.ts"))) {
     const path = join(folder, name);
     const core = relative(dirname(path), join(folder, "core/src/index.ts"));

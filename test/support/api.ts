@@ -4,8 +4,8 @@ import { onTestFinished } from "vitest";
 import { outboxDatabase, silentLog } from "./database.ts";
 
 /** The API in this process, with its own login, on a database that has a mail and a text account but no relay. */
-export async function runningApi({ sandbox = false } = {}) {
-  const outbox = await outboxDatabase({ sandbox });
+export async function runningApi({ sandbox = false, guarded = false } = {}) {
+  const outbox = await outboxDatabase({ sandbox, guarded });
   const accountId = await outbox.account();
   await outbox.account({ channel: "sms", sender: "+12025550100" });
   const options = { databaseUrl: await outbox.login("api"), sandbox, log: silentLog };

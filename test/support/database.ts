@@ -18,13 +18,23 @@ export function emptyDatabase(superuserUrl = inject("superuserUrl")) {
   return db.ensureOwner(new Secret(superuserUrl), `test_${randomBytes(6).toString("hex")}`);
 }
 
-/** A migrated database with one agent and one operator, and helpers that use it as the services do. */
-export async function outboxDatabase({ sandbox = false, superuserUrl = undefined } = {}) {
+/**
+ * A migrated database with one agent and one operator, and helpers that use it as the services do.
+ * The rate gate and the daily limits are wide open unless `guarded`, though every check still runs.
+ */
+export async function outboxDatabase({ sandbox = false, superuserUrl = undefined, guarded = false } = {}) {
   const url = await emptyDatabase(superuserUrl);
   await db.migrate(url, sandbox);
   const sql = open(url);
-  const addCaller = async (role, name) => {
+  const plenty = 1e9;
+  if (!guarded) {
+    await db.setKind(sql, "general", { limit: plenty });
+    await db.setOverallCap(sql, { limit: plenty });
+  }
+  const addCaller = async (role, name, policy = {}) => {
     const token = (await db.addCaller(sql, role, name)).reveal();
+    const limits = guarded ? {} : { dailyMails: plenty, dailyTexts: plenty };
+    if (role === "agent") await db.setAgentPolicy(sql, name, { ...limits, ...policy });
     return { ...(await db.findCaller(sql, token)), token };
   };
   const agent = await addCaller("agent", "bot");

@@ -1,5 +1,5 @@
 import { OutboxError, OutboxUnreachable } from "@outbox/client";
-import { describeError, Refusal, type RefusalCode, SetupError } from "@outbox/core";
+import { describeError, type Message, Refusal, type RefusalCode, SetupError } from "@outbox/core";
 import { print, printError } from "./output/print.ts";
 
 export const exit = { done: 0, failed: 1, badUsage: 2, refused: 3, notKnownSent: 4 } as const;
@@ -21,10 +21,22 @@ interface Failure {
   fix?: string;
 }
 
+export function exitCodeOfProblem(code: RefusalCode | "internal"): number {
+  return byCode[code] ?? exit.failed;
+}
+
+/** With `waited`, only a receipt is success. */
+export function exitCodeOf({ state }: Message, waited: boolean): number {
+  if (state === "sent" || state === "delivered") return exit.done;
+  if (state === "blocked") return exit.refused;
+  if (state === "dead" || state === "bounced" || state === "cancelled") return exit.failed;
+  return waited || state === "unconfirmed" ? exit.notKnownSent : exit.done;
+}
+
 function describe(error: unknown): [Failure, exitCode: number] {
-  if (error instanceof OutboxError) return [error.problem, byCode[error.code] ?? exit.failed];
+  if (error instanceof OutboxError) return [error.problem, exitCodeOfProblem(error.code)];
   if (error instanceof Refusal) {
-    return [{ code: error.code, detail: error.message, ...error.details }, byCode[error.code] ?? exit.failed];
+    return [{ code: error.code, detail: error.message, ...error.details }, exitCodeOfProblem(error.code)];
   }
   if (error instanceof SetupError) return [{ code: "setup", detail: error.message }, exit.badUsage];
   if (error instanceof OutboxUnreachable) {

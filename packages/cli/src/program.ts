@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addMcpCommand } from "./commands/mcp.ts";
 import { addMessageCommands } from "./commands/messages.ts";
 import { addPolicyCommands } from "./commands/policy.ts";
 import { addRunCommands } from "./commands/run.ts";
@@ -18,6 +19,7 @@ export function createProgram(): Command {
     .addHelpText("after", "\nExample:\n  outbox up --sandbox --demo")
     .exitOverride();
   addRunCommands(program);
+  addMcpCommand(program);
   addSetupCommands(program);
   addMessageCommands(program);
   addPolicyCommands(program);

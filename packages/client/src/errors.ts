@@ -1,4 +1,4 @@
-import type { Problem } from "@outbox/core";
+import { type Message, type Problem, stateMeanings } from "@outbox/core";
 
 /** The API turned the request down. Repeating it unchanged will not help. */
 export class OutboxError extends Error {
@@ -22,5 +22,17 @@ export class OutboxUnreachable extends Error {
   constructor(message: string, arrived: "no" | "unknown") {
     super(message);
     this.arrived = arrived;
+  }
+}
+
+/** There is no receipt. The state says whether one may still come. */
+export class NotSent extends Error {
+  override readonly name = "NotSent";
+  readonly outcome: Message;
+
+  constructor(outcome: Message) {
+    const { id, state, reason } = outcome;
+    super(`Message ${id} is ${state}. ${stateMeanings[state]}${reason ? ` Reason: ${reason.message}` : ""}`);
+    this.outcome = outcome;
   }
 }

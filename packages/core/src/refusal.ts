@@ -1,3 +1,5 @@
+import type { Reason } from "./message.ts";
+
 /** Every stable problem code, with the HTTP status that it is answered with. */
 export const refusalStatus = {
   bad_request: 400,
@@ -23,6 +25,11 @@ export interface RefusalDetails {
   fix?: string;
   /** The stored message that the refusal is about. */
   id?: string;
+  /** The rule that blocked it. */
+  reason?: Reason;
+  /** For the rate gate: the message that holds the slot, and when that ends. */
+  earlier?: string;
+  reopensAt?: string;
 }
 
 /** A request that was understood and turned down. Its text is written for the caller and holds no secret. */

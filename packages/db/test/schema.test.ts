@@ -120,7 +120,7 @@ describe("roles", () => {
 
 test("tokens are stored hashed, and end when rotated or revoked", async () => {
   const { sql, agent } = await outboxDatabase();
-  const [{ row }] = await sql`select agents::text as row from outbox.agents`;
+  const [{ row }] = await sql`select agents::text as row from outbox.agents where name = 'bot'`;
   expect(row).not.toContain(agent.token.slice(-48));
   const rotated = (await db.rotateToken(sql, "agent", "bot")).reveal();
   expect(await db.findCaller(sql, agent.token)).toBeUndefined();

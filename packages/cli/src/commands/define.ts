@@ -1,10 +1,19 @@
 import { parseDuration } from "@outbox/core";
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, type CommandOptions, InvalidArgumentError } from "commander";
 import { type Context, createContext } from "../context.ts";
 
 /** Adds a command whose help ends in an example. */
-export function define(parent: Command, usage: string, description: string, example: string): Command {
-  return parent.command(usage).description(description).addHelpText("after", `\nExample:\n  outbox ${example}`);
+export function define(
+  parent: Command,
+  usage: string,
+  description: string,
+  example: string,
+  options: CommandOptions = {},
+): Command {
+  return parent
+    .command(usage, options)
+    .description(description)
+    .addHelpText("after", `\nExample:\n  outbox ${example}`);
 }
 
 /** Adapts a handler to commander. It gets the context, then the arguments, then the options, and may return an exit code. */
@@ -26,4 +35,11 @@ export function duration(text: string): number {
 
 export function repeated(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
+}
+
+export function wholeNumber(text: string): number {
+  const digits = text.trim().replace(/[,_](?=\d{3}(?!\d))/g, "");
+  if (!/^\d+$/.test(digits) || Number(digits) > 1e9)
+    throw new InvalidArgumentError("Give a whole number, up to a billion.");
+  return Number(digits);
 }

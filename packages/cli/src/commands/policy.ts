@@ -3,6 +3,8 @@ import { type Command, Option } from "commander";
 import { apiClient } from "../api-client.ts";
 import { print } from "../output/print.ts";
 import { define, run } from "./define.ts";
+import { addGateCommands } from "./gate.ts";
+import { addSuppressCommands } from "./suppress.ts";
 
 export function addPolicyCommands(program: Command): void {
   addPauseCommand(program, "pause", "Stop all that is not yet handed over; drafts keep queueing").option(
@@ -10,6 +12,17 @@ export function addPolicyCommands(program: Command): void {
     "why",
   );
   addPauseCommand(program, "resume", "Lift a pause, and probe resting accounts at once");
+  addSuppressCommands(
+    define(program, "suppress", "Stop all messages to an address or number", "suppress ana@example.com"),
+  );
+  addGateCommands(
+    define(
+      program,
+      "gate",
+      "See or change how often one person may be written to",
+      "gate set report --limit 3 --per 24h",
+    ),
+  );
 }
 
 function addPauseCommand(program: Command, action: "pause" | "resume", description: string): Command {

@@ -1,65 +1,56 @@
-import { type Channel, channels, Refusal, type Secret } from "@outbox/core";
+import { type Channel, channels, Refusal } from "@outbox/core";
 import type * as Db from "@outbox/db";
 import { Argument, type Command } from "commander";
-import type { Context } from "../context.ts";
 import { dim, print, shortTime, table } from "../output/print.ts";
+import { addAgentCommands } from "./agents.ts";
 import { define, run } from "./define.ts";
+import { withDatabase } from "./with-database.ts";
 
-/** Loads the database code only when one of these commands runs. */
-export async function withDatabase<Result>(
-  context: Context,
-  work: (db: typeof Db, sql: Db.Sql, url: Secret) => Promise<Result>,
-): Promise<Result> {
-  const [{ asOwner }, db] = await Promise.all([import("../database.ts"), import("@outbox/db")]);
-  return asOwner(context, (sql, url) => work(db, sql, url));
-}
+export { withDatabase };
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup("Set up (with the database owner's login):");
-  addCallerCommands(define(program, "agent", "Manage who may draft", "agent add support-bot"), "agent", "support-bot");
-  addCallerCommands(define(program, "operator", "Manage who may review", "operator add ana"), "operator", "ana");
+  addAgentCommands(define(program, "agent", "Manage who may draft, and how much", "agent add support-bot"));
+  addOperatorCommands(define(program, "operator", "Manage who may review", "operator add ana"));
   addAccountCommands(define(program, "account", "Manage the accounts that relays have registered", "account list"));
   addLoginCommands(
     define(program, "login", "Manage database logins for services that run apart", "login add relay host-2"),
   );
 }
 
-function addCallerCommands(parent: Command, role: Db.CallerRole, sample: string): void {
-  const printToken = (context: Context, name: string, token: Secret): void =>
-    print(context, { name, token: token.reveal() }, () => [
-      `The token of ${role} ${name}. It is stored hashed, so it cannot be shown again:`,
-      `  export OUTBOX_TOKEN=${token.reveal()}`,
-    ]);
-
-  define(parent, "add <name>", `Add an ${role} and print its token`, `${role} add ${sample}`).action(
-    run(async (context, name: string) =>
-      printToken(context, name, await withDatabase(context, (db, sql) => db.addCaller(sql, role, name))),
-    ),
-  );
-  define(parent, "rotate <name>", "Replace its token, and reinstate it if revoked", `${role} rotate ${sample}`).action(
-    run(async (context, name: string) =>
-      printToken(context, name, await withDatabase(context, (db, sql) => db.rotateToken(sql, role, name))),
-    ),
-  );
-  const revokes = role === "agent" ? "End its token, and block what it has waiting" : "End its token";
-  define(parent, "revoke <name>", revokes, `${role} revoke ${sample}`).action(
+function addOperatorCommands(parent: Command): void {
+  for (const [usage, description, act] of [
+    ["add", "Add an operator and print the token", "addCaller"],
+    ["rotate", "Replace the token, and reinstate a revoked operator", "rotateToken"],
+  ] as const) {
+    define(parent, `${usage} <name>`, description, `operator ${usage} ana`).action(
+      run(async (context, name: string) => {
+        const token = (await withDatabase(context, (db, sql) => db[act](sql, "operator", name))).reveal();
+        print(context, { name, token }, () => [
+          `The token of operator ${name}. It is stored hashed, so it cannot be shown again:`,
+          `  export OUTBOX_TOKEN=${token}`,
+        ]);
+      }),
+    );
+  }
+  define(parent, "revoke <name>", "End the token", "operator revoke ana").action(
     run(async (context, name: string) => {
-      await withDatabase(context, (db, sql) => db.revokeCaller(sql, role, name));
-      print(context, { name, revoked: true }, () => [`Revoked ${role} ${name}.`]);
+      await withDatabase(context, (db, sql) => db.revokeCaller(sql, "operator", name));
+      print(context, { name, revoked: true }, () => [`Revoked operator ${name}.`]);
     }),
   );
-  define(parent, "list", `List the ${role}s`, `${role} list`).action(
+  define(parent, "list", "List the operators", "operator list").action(
     run(async (context) => {
-      const callers = await withDatabase(context, (db, sql) => db.listCallers(sql, role));
-      const rows = callers.map(({ name, createdAt, revokedAt }) => [
+      const operators = await withDatabase(context, (db, sql) => db.listCallers(sql, "operator"));
+      const rows = operators.map(({ name, createdAt, revokedAt }) => [
         name,
         shortTime(createdAt),
         revokedAt ? shortTime(revokedAt) : "",
       ]);
-      print(context, { [`${role}s`]: callers }, () =>
+      print(context, { operators }, () =>
         rows.length > 0
           ? table([["NAME", "ADDED", "REVOKED"].map(dim), ...rows])
-          : [`None yet. Add one: outbox ${role} add ${sample}`],
+          : ["None yet. Add one: outbox operator add ana"],
       );
     }),
   );

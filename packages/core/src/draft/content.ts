@@ -1,4 +1,5 @@
 import type { Draft } from "../message.ts";
+import { type ContentCheck, contentChecks } from "../policy.ts";
 import { oneLine } from "../text.ts";
 import { isInCodeLine, maskCode, maskMatches } from "./code-samples.ts";
 import {
@@ -10,9 +11,6 @@ import {
   windowsPaths,
 } from "./content-patterns.ts";
 import { shown } from "./refusals.ts";
-
-export const contentChecks = ["placeholder", "escaped-newline", "control-token"] as const;
-export type ContentCheck = (typeof contentChecks)[number];
 
 export interface ContentFault {
   check: ContentCheck;

@@ -22,7 +22,8 @@ export function parsePhoneNumber(text: string, field = "number"): string {
   return number.number;
 }
 
-/** The ISO 3166 code. There is none for a global service, or an unassigned range of a shared code such as +1. */
-export function callingCountry(e164: string): string | undefined {
-  return parsePhoneNumberFromString(e164)?.country;
+/** The calling code, then the country. A global service has none, nor has an unassigned range of a shared code. */
+export function regionOf(e164: string): string[] | undefined {
+  const number = parsePhoneNumberFromString(e164);
+  return number && [number.countryCallingCode, ...(number.country ? [number.country] : [])];
 }

@@ -13,8 +13,7 @@ const longestList = 50_000;
 /** One address or number, spelt as the database matches people. */
 export function parseRecipient(text: string, field = "recipient"): string {
   if (looksLikeNumber(text)) return parsePhoneNumber(text, field);
-  // Other scripts are left to the database's lower(), whose result depends on its locale.
-  return parseMailbox(text, field).address.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  return parseMailbox(text, field).address.toLowerCase();
 }
 
 export function inferChannel(to: DraftInput["to"]): Channel {

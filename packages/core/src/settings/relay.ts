@@ -1,9 +1,13 @@
+import { parseMailbox } from "../draft/mailbox.ts";
+import { SetupError } from "../refusal.ts";
 import type { Secret } from "../secret.ts";
 import { type AccountSettings, readAccounts } from "./accounts.ts";
 import type { Environment } from "./environment.ts";
 
 export interface RelaySettings {
   accounts: AccountSettings[];
+  /** Exempt from the rate gate, and told when the watchdog is silent. */
+  operatorEmail?: string;
   redisUrl?: Secret;
   leaseMs: number;
   attempts: number;
@@ -20,6 +24,16 @@ export function readRelaySettings(env: Environment): RelaySettings {
     attempts: env.integer("RELAY_ATTEMPTS", 8, 1, 1000),
     backoffMs: env.duration("RELAY_BACKOFF", 30_000, 1),
     timeoutMs: env.duration("RELAY_TIMEOUT", 30_000, 100, 600_000),
+    operatorEmail: readOperatorEmail(env),
     accounts: readAccounts(env),
   };
+}
+
+export function readOperatorEmail(env: Environment): string | undefined {
+  const text = env.text("OPERATOR_EMAIL");
+  try {
+    return text && parseMailbox(text, "OPERATOR_EMAIL").address;
+  } catch (cause) {
+    throw new SetupError("OPERATOR_EMAIL must be one mail address, such as ana@example.com.", { cause });
+  }
 }

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { callingCountry, parseDraft, parseMailbox, parsePhoneNumber, parseRecipient } from "../../src/draft/index.ts";
+import { parseDraft, parseMailbox, parsePhoneNumber, parseRecipient, regionOf } from "../../src/draft/index.ts";
 import type { Draft } from "../../src/message.ts";
 import { refusalOf } from "./refusal-of.ts";
 
@@ -175,12 +175,9 @@ describe("phone numbers", () => {
   });
 
   test("countries that share a calling code are told apart", () => {
-    expect(["+12025550103", "+14165550103", "+18765550103", "+80012345678"].map(callingCountry)).toEqual([
-      "US",
-      "CA",
-      "JM",
-      undefined,
-    ]);
+    expect(
+      ["+12025550103", "+14165550103", "+18765550103", "+80012345678"].map((number) => regionOf(number)[1]),
+    ).toEqual(["US", "CA", "JM", undefined]);
   });
 });
 

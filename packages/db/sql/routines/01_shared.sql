@@ -13,6 +13,14 @@ create function milliseconds(span interval) returns double precision language sq
   select date_part('epoch', span) * 1000
 $$;
 
+-- A duration as users write it: 22h, 10m.
+create function spoken(span interval) returns text language sql immutable as $$
+  select ms / size || unit
+  from (select milliseconds(span)::bigint) as total (ms),
+       (values ('d', 86400000), ('h', 3600000), ('m', 60000), ('s', 1000), ('ms', 1)) as units (unit, size)
+  where ms % size = 0 and (unit <> 'd' or ms > size) order by size desc limit 1
+$$;
+
 create function reason(code text, message text) returns jsonb language sql stable as $$
   select jsonb_build_object('code', code, 'message', message)
 $$;

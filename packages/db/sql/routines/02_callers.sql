@@ -1,5 +1,5 @@
 create view callers as
-select 'agent' as role, id, name, token_hash from agents where revoked_at is null
+select 'agent' as role, id, name, token_hash from agents where revoked_at is null and id > 0
 union all
 select 'operator', id, name, token_hash from operators where revoked_at is null;
 

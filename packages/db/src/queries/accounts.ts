@@ -1,4 +1,5 @@
 import { type Channel, type Reason, Refusal } from "@outbox/core";
+import { regionOf } from "@outbox/core/draft";
 import type { ISql } from "postgres";
 import { interval, only } from "../connect.ts";
 
@@ -17,7 +18,9 @@ export async function registerAccount(
     select outbox_routines.register_account(
       ${channel}, ${name}, ${sender}, ${rate?.limit ?? null}, ${rate ? interval(rate.windowMs) : null}
     ) as id`;
-  return only(rows).id;
+  const { id } = only(rows);
+  if (channel === "sms") await sql`select outbox_routines.place_account(${id}, ${regionOf(sender) ?? null}::text[])`;
+  return id;
 }
 
 export async function restAccount(sql: ISql, accountId: number, reason: Reason): Promise<void> {

@@ -1,58 +1,40 @@
-import { createHash } from "node:crypto";
 import { type Draft, type Message, Refusal } from "@outbox/core";
+import type { ContentFault } from "@outbox/core/draft";
 import type { ISql } from "postgres";
+import { blockedRefusal, type GateDetail } from "./blocked.ts";
 import { type MessageRow, toMessage } from "./messages.ts";
-
-/** A draft in the form that the `admit` routine reads. */
-export interface Submission {
-  draft: Draft;
-  json: string;
-}
+import { inRounds, type Submission } from "./submission.ts";
 
 interface AdmissionRow extends MessageRow {
-  verdict: "created" | "duplicate" | "key_conflict" | "no_account" | "already_expired";
+  verdict: "created" | "repeated" | "duplicate" | "key_conflict" | "fault" | "no_account" | "already_expired" | "busy";
   detail: unknown;
 }
 
-export function toSubmission(agentId: number, draft: Draft): Submission {
-  const content = `"envelope":${JSON.stringify(draft.envelope)},"body":${JSON.stringify(draft.body)}`;
-  // What makes it the same message: who gets what, from which account and when. Labels and expiry may differ on a retry.
-  const fingerprint = createHash("sha256")
-    .update(`${draft.channel}\n${draft.account ?? "default"}\n${draft.sendAt ?? ""}\n${content}`)
-    .digest("hex");
-  const fields = JSON.stringify({
-    agent_id: agentId,
-    key: draft.key,
-    fingerprint,
-    channel: draft.channel,
-    account: draft.account,
-    kind: draft.kind,
-    priority: draft.priority,
-    recipients: draft.recipients,
-    send_at: draft.sendAt,
-    expires_at: draft.expiresAt,
-    hold: draft.hold,
-    source: draft.source,
-    run: draft.run,
-    metadata: draft.metadata,
-  });
-  // Spliced, so that a 10 MB body is serialised once.
-  return { draft, json: `${fields.slice(0, -1)},${content}}` };
-}
-
-/** Stores what may be stored, in one commit, and answers each draft in order. */
+/** Stores what may be stored, in one commit, and answers each draft in order. A blocked draft is stored and refused. */
 export async function admit(sql: ISql, submissions: Submission[]): Promise<(Message | Refusal)[]> {
-  const batch = `[${submissions.map(({ json }) => json).join(",")}]`;
-  const rows = await sql<AdmissionRow[]>`select * from outbox_routines.admit(${batch}::text::json)`;
+  const rows = await sql<AdmissionRow[]>`select * from outbox_routines.admit(${inRounds(submissions)}::text::json)`;
   return submissions.map(({ draft }, index) => toAnswer(rows[index] as AdmissionRow, draft));
 }
 
 function toAnswer(row: AdmissionRow, draft: Draft): Message | Refusal {
   switch (row.verdict) {
     case "created":
-      return toMessage(row);
-    case "duplicate":
-      return { ...toMessage(row), duplicate: true };
+    case "repeated":
+    case "duplicate": {
+      const message = toMessage(row);
+      if (message.state === "blocked") return blockedRefusal(message, row.detail as GateDetail | null);
+      message.duplicate = row.verdict === "duplicate";
+      return message;
+    }
+    case "fault": {
+      const { message, field, fix } = row.detail as ContentFault;
+      return new Refusal("invalid", message, { field, fix: `${fix} To have an operator judge it as it is, set hold.` });
+    }
+    case "busy":
+      return new Refusal("unavailable", "An open SQL transaction of this agent may hold the key. Nothing was stored.", {
+        field: "key",
+        fix: "Repeat the request once that transaction has ended.",
+      });
     case "key_conflict":
       return new Refusal(
         "key_conflict",
@@ -87,3 +69,5 @@ function noAccount({ channel, account }: Draft, names: string[]): Refusal {
     : `There are several ${channel} accounts.`;
   return new Refusal("no_account", problem, { field: "account", fix: `Set account to one of: ${names.join(", ")}.` });
 }
+
+export { toSubmission } from "./submission.ts";

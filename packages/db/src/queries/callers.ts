@@ -71,21 +71,21 @@ export async function addCaller(sql: ISql, role: CallerRole, name: string): Prom
 export async function rotateToken(sql: ISql, role: CallerRole, name: string): Promise<Secret> {
   const token = await newToken(sql, role);
   const { count } = await sql`
-    update ${sql(tables[role])} set ${sql(credentials(role, token))}, revoked_at = null where name = ${name}`;
+    update ${sql(tables[role])} set ${sql(credentials(role, token))}, revoked_at = null where name = ${name} and id > 0`;
   if (count === 0) throw unknownCaller(role, name);
   return token;
 }
 
 export async function revokeCaller(sql: ISql, role: CallerRole, name: string): Promise<void> {
   const { count } = await sql`
-    update ${sql(tables[role])} set revoked_at = coalesce(revoked_at, now()) where name = ${name}`;
+    update ${sql(tables[role])} set revoked_at = coalesce(revoked_at, now()) where name = ${name} and id > 0`;
   if (count === 0) throw unknownCaller(role, name);
-  if (role === "agent") await sql`select outbox_routines.rescreen_forbidden()`;
+  if (role === "agent") await sql`select outbox_routines.rescreen_agent(${name})`;
 }
 
 export function listCallers(sql: ISql, role: CallerRole): Promise<CallerRecord[]> {
   return sql<CallerRecord[]>`
-    select name, created_at as "createdAt", revoked_at as "revokedAt" from ${sql(tables[role])} order by name`;
+    select name, created_at as "createdAt", revoked_at as "revokedAt" from ${sql(tables[role])} where id > 0 order by name`;
 }
 
 export function unknownCaller(role: CallerRole, name: string): Refusal {

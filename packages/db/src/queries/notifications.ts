@@ -1,8 +1,11 @@
 import pRetry from "p-retry";
 import type { Sql } from "../connect.ts";
 
-/** `outbox_due` carries an account's id. `outbox_review` says that something needs a person. */
-export type NotificationChannel = "outbox_due" | "outbox_review";
+/**
+ * `outbox_due` carries an account's id. `outbox_review` says that something needs a person,
+ * and `outbox_intake` that a draft has come through SQL.
+ */
+export type NotificationChannel = "outbox_due" | "outbox_review" | "outbox_intake";
 
 /**
  * Listens for as long as `sql` is open. The listener is called without a payload on each connection, since

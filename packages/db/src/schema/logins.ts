@@ -7,7 +7,7 @@ import { quoted, roleExists, roleName, type Service } from "./roles.ts";
 export async function setLogin(
   sql: ISql,
   ownerUrl: Secret,
-  service: Service,
+  service: Service | "agent",
   label: string,
   password: Secret = new Secret(randomBytes(24).toString("base64url")),
 ): Promise<Secret> {
@@ -16,6 +16,10 @@ export async function setLogin(
     await sql.unsafe(`create role ${quoted(name)} login in role ${quoted(await roleName(sql, service))}`);
   }
   await sql.unsafe(`alter role ${quoted(name)} password '${scramVerifier(password)}'`);
+  // The routines take a lock and then look again, which a database's stricter default would defeat.
+  if (service !== "agent") {
+    await sql.unsafe(`alter role ${quoted(name)} set default_transaction_isolation = 'read committed'`);
+  }
 
   const [current] = await sql<{ database: string }[]>`select current_database() as database`;
   const url = new URL(ownerUrl.reveal());
@@ -25,6 +29,21 @@ export async function setLogin(
   if (url.pathname.length <= 1) url.pathname = encodeURIComponent(current?.database ?? "");
   for (const ownersCredential of ["user", "password"]) url.searchParams.delete(ownersCredential);
   return new Secret(url.href);
+}
+
+/** Lets an agent draft through SQL, or gives its login a new password. Returns the URL. */
+export async function setAgentLogin(sql: ISql, ownerUrl: Secret, agent: string): Promise<Secret> {
+  const url = await setLogin(sql, ownerUrl, "agent", agent);
+  const name = await roleName(sql, "agent", agent);
+  // The limit keeps a looping agent from taking the services' connections.
+  await sql.unsafe(`alter role ${quoted(name)} login connection limit 20`);
+  await sql`update outbox.agents set sql_role = ${name} where name = ${agent}`;
+  return url;
+}
+
+export async function lockAgentLogin(sql: ISql, agent: string): Promise<void> {
+  const name = await roleName(sql, "agent", agent);
+  if (await roleExists(sql, name)) await sql.unsafe(`alter role ${quoted(name)} nologin`);
 }
 
 /** Returns whether there was such a login. */

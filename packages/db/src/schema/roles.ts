@@ -26,7 +26,7 @@ export async function roleExists(sql: ISql, name: string): Promise<boolean> {
 
 /** Gives each role what the routines have allowed it. None may write to a table: every change goes through a routine. */
 export async function grantRoles(sql: ISql): Promise<void> {
-  await sql`revoke all on all routines in schema outbox_routines from public`;
+  await sql`revoke all on all routines in schema outbox, outbox_routines from public`;
   const roles = await sql<{ kind: string; privileges: string[] }[]>`
     select role as kind, array_agg(privilege) as privileges from outbox_routines.privileges group by role`;
   for (const { kind, privileges } of roles) {

@@ -1,6 +1,7 @@
 import { coalesced, describeError } from "@outbox/core";
-import { listen, type NotificationChannel, tidyUp } from "@outbox/db";
+import { admitIntake, exemptOperator, listen, type NotificationChannel, tidyUp } from "@outbox/db";
 import type { RelayContext } from "../context.ts";
+import { watchTheWatchdog } from "./watch-the-watchdog.ts";
 
 /** Recurring work beside sending. Every relay runs it, so it must be safe to run many times at once. */
 export interface Chore {
@@ -11,8 +12,29 @@ export interface Chore {
   run(): Promise<unknown>;
 }
 
-function choresOf({ sql }: RelayContext): Chore[] {
-  return [{ name: "tidying", everyMs: 60_000, run: () => tidyUp(sql) }];
+function choresOf(context: RelayContext): Chore[] {
+  const { sql, actor, pooled, settings } = context;
+  const { operatorEmail } = settings;
+  const chores: Chore[] = [
+    {
+      name: "admitting drafts from SQL",
+      everyMs: pooled ? 250 : 2500,
+      wakesOn: "outbox_intake",
+      run: async () => (await admitIntake(sql, actor)) > 0,
+    },
+    { name: "tidying", everyMs: 60_000, run: () => tidyUp(sql) },
+  ];
+  if (operatorEmail) {
+    chores.push(
+      {
+        name: "exempting OPERATOR_EMAIL",
+        everyMs: 60_000,
+        run: () => exemptOperator(sql, operatorEmail.toLowerCase()),
+      },
+      { name: "watching the watchdog", everyMs: 2500, run: watchTheWatchdog(context, operatorEmail) },
+    );
+  }
+  return chores;
 }
 
 /** Returns the function that stops them. Each has its own timer, so a stuck one delays nothing else. */

@@ -21,9 +21,22 @@ create table agents (
   name text not null unique,
   token_hash bytea not null unique,
   ping_key_hash bytea unique,
+  -- Its database login, if it may draft through SQL.
+  sql_role text unique,
   created_at timestamptz not null default now(),
-  revoked_at timestamptz
+  revoked_at timestamptz,
+
+  daily_mails integer not null default 200,
+  daily_texts integer not null default 50,
+  approval text not null default 'never' check (approval in ('always', 'new-recipients', 'never')),
+  -- Patterns with `*`. With none, it may mail anyone, and text within the sender's country.
+  allow text[] not null default '{}',
+  granted_kinds text[] not null default '{}',
+  waived_checks text[] not null default '{}'
 );
+
+-- The outbox itself, as the author of its mail to the operator. No token hashes to nothing.
+insert into agents (id, name, token_hash) overriding system value values (0, '(outbox)', '');
 
 create table operators (
   id integer primary key generated always as identity,
@@ -39,6 +52,8 @@ create table accounts (
   channel channel not null,
   name text not null,
   sender text not null,
+  -- The calling code and, where it is known, the country of a sending number: {1,US}.
+  region text[],
   rate_limit integer,
   rate_window interval,
   trouble jsonb,
@@ -91,34 +106,52 @@ create table drafts (
   id uuid primary key,
   agent_id integer not null references agents,
   key text,
-  fingerprint bytea not null,
+  -- Null until it is admitted.
+  fingerprint bytea,
+  -- Of the JSON as written, if it came through SQL.
+  raw_fingerprint bytea,
   channel channel not null,
   kind text not null,
   recipients text[] not null,
+  -- The recipients in lower case, where that differs. The database's own lower() depends on its locale.
+  people text[],
+  -- Why it needs approval, which a repeat cannot take back.
+  hold jsonb,
   envelope json not null,
   body json not null,
   body_bytes integer not null,
   run text,
   metadata jsonb,
-  created_at timestamptz not null default now()
+  created_at timestamptz not null default now(),
+  erased_at timestamptz
 );
 -- Large bodies are mostly base64, which is slow to compress and gains little.
 alter table drafts alter body set storage external;
 create unique index on drafts (key, agent_id) where key is not null;
 create index on drafts (agent_id, fingerprint, created_at);
+create index on drafts (agent_id, raw_fingerprint) where raw_fingerprint is not null;
 create index on drafts (agent_id, id);
 
 create table addressees (
-  address text not null check (address = lower(address)),
+  address text not null,
   message_id uuid not null,
+  -- In drafts.recipients.
+  position smallint not null,
+  -- When it took its slot in the rate gate, and as which kind.
+  slot_at timestamptz,
+  slot_kind text,
   primary key (address, message_id)
 );
+create index addressees_slots on addressees (address, slot_at) where slot_at is not null;
 
 create table messages (
   id uuid primary key references drafts,
   agent_id integer not null,
-  account_id integer not null references accounts,
+  -- 0 until it is admitted.
+  account_id integer not null default 0,
   priority priority not null,
+  -- Its content is erased once it is settled.
+  secret boolean not null default false,
 
   -- Each recipient's state and reason, in the order of drafts.recipients.
   fates state[] not null,
@@ -163,7 +196,10 @@ create table messages (
   -- When an operator last sent it on its way, or closed its review.
   released_at timestamptz,
   discarded_at timestamptz,
+  -- The codes of the rules that an operator has released it from.
+  waived text[] not null default '{}',
 
+  constraint admitted_before_queued check (account_id <> 0 or fates <@ '{draft,dead,cancelled}'),
   constraint no_receipt_not_sent check (receipt is not null or not fates && '{sent,delivered,bounced}')
 ) with (fillfactor = 70, autovacuum_vacuum_scale_factor = 0.02);
 

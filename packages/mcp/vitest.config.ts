@@ -1,0 +1,1 @@
+export { default } from "../../test/support/vitest-config.ts";
