@@ -9,8 +9,10 @@ import { seeded } from "./random.ts";
 import { anyInFlight, readMessages, readRecoveries } from "./records.ts";
 import { createTraffic } from "./traffic.ts";
 
-/** After this long with no new copy or alarm, the run stops waiting, and the judge says what is missing. */
+/** After this long with no new copy, the run stops waiting, and the judge says what is missing. */
 const patienceMs = 90_000;
+/** In a flood, the watchdog's posts are up to five minutes apart. */
+const alarmPatienceMs = 330_000;
 
 /**
  * Sends `messages` through a fleet while injecting faults, round by round, and judges the outcome. The seed fixes
@@ -58,9 +60,9 @@ export async function faultRun({
   // Once the relays have gone, no copy can come after the verdict.
   await Promise.all(fleet.relays.map((relay) => relay.stop("SIGTERM")));
   const stored = await readMessages(stack.sql);
-  stalled.refresh();
-  await until(() => unannounced(stored, stack.discord.received.all).length === 0);
   clearTimeout(stalled);
+  const alarmsDue = Date.now() + alarmPatienceMs;
+  await until(() => Date.now() > alarmsDue || unannounced(stored, stack.discord.received.all).length === 0);
 
   const evidence = {
     leaseMs,

@@ -18,5 +18,5 @@ test.for(backends)(
     expect(figures.mostInDoubtAfterKill).toBeGreaterThan(0);
     expect(Object.keys(figures.states)).toContain("dead (recipient_refused)");
   },
-  300_000,
+  480_000,
 );
