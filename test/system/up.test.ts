@@ -97,8 +97,10 @@ test("up alarms about a database that is down at the start, and carries on when 
   await startCluster({ dir, durable: false, port: cluster.port });
   await running.printed(/is up at/);
   await discord.received.waitForCount(2);
-  expect(discord.received.all.map(({ content }) => content.split(": ")[0])).toEqual(["Alarm", "Recovered"]);
-  expect(discord.received.all[0].content).toContain("database is unreachable");
+  expect(discord.received.all.map(({ content }) => content)).toEqual([
+    "Alarm: The database is unreachable",
+    "Recovered: The database is unreachable",
+  ]);
 });
 
 test.for([

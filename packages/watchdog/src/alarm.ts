@@ -40,7 +40,7 @@ export function composeAlarm(news: News[], origin: Origin): Alarm {
     const kind = checkKind(first);
     const subject =
       group.length === 1
-        ? first.incident.check.title
+        ? titleOf(first)
         : `${group.length.toLocaleString("en")} ${crowdNames[kind] ?? `incidents of the kind ${code(kind)}`}`;
     const title = `${label}: ${subject}`.slice(0, limits.title);
     const room = Math.min(limits.description, Math.floor(left / (groups.length - index)) - title.length);
@@ -51,6 +51,10 @@ export function composeAlarm(news: News[], origin: Origin): Alarm {
   const covers = groups.flat();
   const urgent = covers.some(({ kind }) => styles[kind].urgent);
   return { ...toPost(embeds, urgent, origin), covers };
+}
+
+function titleOf({ kind, incident }: News): string {
+  return (kind === "recovered" && incident.toldTitle) || incident.check.title;
 }
 
 function checkKind({ incident }: News): string {
@@ -92,7 +96,7 @@ function describe(news: News, origin: Origin): string[] {
 
 function describeCrowd(group: News[], origin: Origin): string[] {
   const [first] = group as [News];
-  const titles = group.map(({ incident }) => incident.check.title);
+  const titles = group.map(titleOf);
   if (first.kind === "recovered") return ["These are over:", ...titles];
   return [
     `The first: ${titles[0]}`,

@@ -73,6 +73,7 @@ export function markAnnounced(state: WatchdogState, announced: News[], now: numb
     if (kind === "grew") incident.round += 1;
     const over = incident.clearedAt !== undefined;
     incident.announcedAt = now;
+    incident.toldTitle = incident.check.title;
     incident.told = over ? [] : [...incident.told, ...incident.untold];
     incident.untold = [];
     incident.toldTotal = incident.total;

@@ -13,6 +13,8 @@ export interface Incident {
   openedAt: number;
   /** When Discord last confirmed a post about it. */
   announcedAt?: number;
+  /** Its title in that post, by which readers will know its recovery. */
+  toldTitle?: string;
   /** Members that a post has covered, and those that none has yet. */
   told: number[];
   untold: number[];

@@ -83,6 +83,13 @@ test("old dead letters that come into sight as a flood is cleared are not news, 
   expect(posts).toHaveLength(3);
 });
 
+test("a recovery bears the title that was announced", () => {
+  const { run, titles } = timeline();
+  run(10_000, (elapsed) => deadLetters(range(elapsed < 5000 ? 3 : 1)));
+  run(1000, healthy);
+  expect(titles()[1]).toMatch(/^Recovered: 3 dead letters/);
+});
+
 test("what came and went during a Discord outage is still told", () => {
   const { run, titles } = timeline();
   run(5000, staleRelay, { discordUp: false });

@@ -5,7 +5,8 @@ import { dim, indent, type Line, type Styled, table } from "./print.ts";
 const labelWidth = 9;
 /** So that the worst morning still fits one screen. */
 const mostInFull = 3;
-const mostByTitle = 6;
+const mostByTitle = 3;
+const mostPasses = 8;
 
 function healthLabel(health: Health): Styled {
   return {
@@ -29,7 +30,7 @@ export function statusLines(status: FullStatus, all: boolean): Line[] {
   const passed = checks.filter((check) => check.status === "ok" && !check.advice);
   const body = all
     ? [...findings, ...advice, ...passed].flatMap(checkLines)
-    : [...abridged(findings), ...advice.flatMap(checkLines), ...passedLines(passed)];
+    : [...abridged(findings), ...advice.flatMap(checkLines), ...passedLines(passed, findings.length)];
   return [
     [healthLabel(health), sandbox ? "Agent Outbox (sandbox)" : "Agent Outbox"],
     "",
@@ -51,8 +52,7 @@ function abridged(findings: Check[]): Line[] {
   return findings.length > 1 ? [...lines, dim(`${" ".repeat(labelWidth)}${more}In full: outbox status --all`)] : lines;
 }
 
-function passedLines(passed: Check[]): Line[] {
-  if (passed.length === 0) return [];
-  const few = passed.length <= 8;
-  return few ? passed.flatMap(checkLines) : [[healthLabel("ok"), `${passed.length} checks pass`]];
+function passedLines(passed: Check[], findings: number): Line[] {
+  const fit = passed.length <= 1 || (findings <= 1 && passed.length <= mostPasses);
+  return fit ? passed.flatMap(checkLines) : [[healthLabel("ok"), `${passed.length} checks pass`]];
 }
