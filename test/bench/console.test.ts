@@ -42,7 +42,7 @@ test(`each of the console's requests answers within ${goalMs} ms`, { timeout: 1_
   const deadLetters = { state: "dead", code: "recipient_refused" };
   const requests = [
     ["/v1/status"],
-    ["/v1/review"],
+    ...["review", "incidents", "monitors", "agents", "gate", "suppressions"].map((route) => [`/v1/${route}`]),
     ...["1h", "24h", "30d"].map((range) => [`/v1/activity?range=${range}`]),
     ...searches.map((search) => [`/v1/messages?partial=true&${search}`]),
     [`/v1/messages/${id}`],

@@ -8,7 +8,7 @@ export async function fill(sql, accountId, count, span) {
     await tx`
       create temporary table plan on commit drop as
       select n, at, (left(replace(lowest_id_at(at)::text, '-', ''), 12) || '70008' || lpad(to_hex(n), 15, '0'))::uuid as id,
-             (array(select id from agents order by id))[1 + n / 100 % (select count(*) from agents)] as agent_id,
+             (array(select id from agents where id > 0 order by id))[1 + n / 100 % (select count(*) from agents where id > 0)] as agent_id,
              'person' || n % 200000 || '@example.com' as address, fate::state,
              case when code is not null then reason(code, '550 5.1.1 The provider gave this as its reason.') end as why
       from generate_series(1, ${count}::integer) as n,
@@ -31,7 +31,7 @@ export async function fill(sql, accountId, count, span) {
              array[address], json_build_object('to', array[json_build_object('address', address)], 'subject', 'Order ' || n),
              json_build_object('text', repeat('Your order is on its way. ', 12)), 320, at
       from plan`;
-    await tx`insert into addressees select address, id from plan order by 1, 2`;
+    await tx`insert into addressees (address, message_id, position) select address, id, 1 from plan order by 1, 2`;
     await tx`
       insert into messages (id, agent_id, account_id, priority, fates, reasons, receipt, changed_at, due_at, expires_at)
       select id, agent_id, ${accountId}, 'normal', array[fate], case when why is not null then array[why] end,

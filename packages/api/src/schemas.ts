@@ -102,6 +102,9 @@ export const problemSchema = z
     field: z.string().optional(),
     fix: z.string().optional(),
     id: z.uuid().optional(),
+    reason: reason.optional(),
+    earlier: z.uuid().optional(),
+    reopensAt: time.optional(),
     sandbox,
   })
   .meta({ id: "Problem", description: "An RFC 9457 problem." }) satisfies z.ZodType<Problem>;

@@ -4,8 +4,8 @@ import { runningApi } from "../../../test/support/api.ts";
 import { settled, several } from "../../../test/support/review.ts";
 import { bulkResultSchema, reviewGroupSchema } from "../src/review-schemas.ts";
 
-async function desk() {
-  const api = await runningApi();
+async function desk(options) {
+  const api = await runningApi(options);
   const ask = async (path) => (await api.request(api.operator, "GET", path)).body;
   const act = (path, body, by = api.operator) => api.request(by, "POST", path, body);
   const bulk = async (action, body, by) =>
@@ -170,6 +170,19 @@ describe("correcting a recipient", () => {
     expect((await api.act(`/v1/messages/${id}/correct`, { to: "right@example.com" })).status).toBe(201);
     expect(await api.get(id)).toMatchObject({ state: "bounced", needsReview: false });
   });
+});
+
+test("policy judges a correction, and a bulk approval passes over the suppressed", async () => {
+  const api = await desk({ guarded: true });
+  const [typo] = await settled(api, several(1), "dead");
+  await api.act("/v1/suppressions", { address: "gone@example.com" });
+  const { body } = await api.act(`/v1/messages/${typo}/correct`, { to: "gone@example.com" });
+  expect(body).toMatchObject({ state: "blocked", reason: { code: "suppressed" }, corrects: typo });
+
+  await api.draft({ to: "bo@example.com" });
+  const { id: gated } = (await api.post({ to: "bo@example.com", text: "And another thing." })).body;
+  expect(await api.bulk("approve", { state: "blocked" })).toMatchObject({ count: 1, skipped: [{ count: 1 }] });
+  expect(await api.states([gated, body.id])).toEqual(["queued", "blocked"]);
 });
 
 test("the chart counts each message once, in the period of its draft", async () => {

@@ -36,3 +36,38 @@ test("the stop switch, a failing monitor and its incident, on a phone", async ()
   await sees(page, "No space left on device");
   await expectAccessible(page);
 });
+
+test("an operator changes the gate, suppresses and lifts, and stops an agent", async () => {
+  const stack = await signedIn();
+  const { page, sql } = stack;
+  const dialog = page.getByRole("dialog");
+  const submit = async (label, fields = {}) => {
+    await press(page, label);
+    for (const [name, value] of Object.entries(fields)) await dialog.getByLabel(name).fill(value);
+    await press(dialog, label);
+    await dialog.waitFor({ state: "detached" });
+  };
+
+  await page.goto("/gate");
+  await submit("Declare a kind", { Name: "digest", "Messages to each": "3", "In any span": "7d" });
+  await submit("Exempt someone", { "Address or number": "+1 202 555 0123" });
+  await sees(page.getByRole("row").filter({ hasText: "digest" }), "3 in 7d");
+  await sees(page, "+12025550123");
+  await expectAccessible(page);
+
+  await page.keyboard.type("gs");
+  await submit("Suppress someone", { "Address or number": "Gone+x@example.com", Why: "Asked by phone" });
+  await sees(page.getByRole("table"), "Asked by phone");
+  await expectAccessible(page);
+  await submit("Lift");
+  await sees(page, "Nobody is suppressed");
+
+  const { id } = await stack.draft();
+  await page.keyboard.type("ge");
+  await submit("Pause");
+  expect(await sql`select agent_id from outbox.pauses`).toEqual([{ agent_id: stack.agent.id }]);
+  await press(page, "Cancel waiting");
+  await press(dialog, "Cancel 1 message");
+  await stack.reaches(id, "cancelled");
+  await expectAccessible(page);
+});

@@ -1,7 +1,7 @@
-import { Refusal, readApiSettings } from "@outbox/core";
+import { Refusal, readPublicUrl } from "@outbox/core";
 import { signInLinkMinutes } from "@outbox/core/console";
 import type { Command } from "commander";
-import { readHomeFile } from "../home.ts";
+import { apiUrl, localUrl } from "../api-client.ts";
 import { print } from "../output/print.ts";
 import { define, run } from "./define.ts";
 import { withDatabase } from "./setup.ts";
@@ -15,10 +15,9 @@ export function addSignInCommand(program: Command): void {
     "operator login ana",
   ).action(
     run(async (context, named: string | undefined) => {
-      const { env, home, sandbox } = context;
+      const { env, sandbox } = context;
       const { createSignInLink, defaultOperator } = await import("../sign-in.ts");
-      const { publicUrl, port } = readApiSettings(env, sandbox);
-      const base = publicUrl ?? readHomeFile(home, "up")?.url ?? `http://127.0.0.1:${port}`;
+      const base = readPublicUrl(env) ?? (sandbox ? localUrl(context) : apiUrl(context).replace(/\/+$/, ""));
       const name = named ?? defaultOperator(sandbox);
       const url = await withDatabase(context, (_db, sql) => createSignInLink(sql, base, sandbox, named));
       if (!url) {

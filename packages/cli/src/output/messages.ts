@@ -1,5 +1,12 @@
-import { explain, type Mailbox, type Message, type MessageDetail, oneLine, type State } from "@outbox/core";
-import { stateMeanings } from "@outbox/core/review";
+import {
+  explain,
+  type Mailbox,
+  type Message,
+  type MessageDetail,
+  oneLine,
+  type State,
+  stateMeanings,
+} from "@outbox/core";
 import { dim, heading, indent, type Line, type Styled, shortTime, table } from "./print.ts";
 
 const styles: Record<State, Styled["style"]> = {
@@ -17,12 +24,6 @@ const styles: Record<State, Styled["style"]> = {
   cancelled: "dim",
 };
 
-/** An agent reads this too, and must not take "not yet" for "no". */
-function meaningOf(state: State): string {
-  const mayYetArrive = ["held", "queued", "sending", "retrying", "unconfirmed"].includes(state);
-  return mayYetArrive ? `${stateMeanings[state]} Do not resend.` : stateMeanings[state];
-}
-
 export function stateLabel(state: State): Styled {
   return { text: state, style: styles[state] };
 }
@@ -39,7 +40,7 @@ export function outcomeLines(message: Message): Line[] {
     ],
     ...(mixed
       ? indent(table(recipients.map((one) => [stateLabel(one.state), one.address, one.reason?.message ?? ""])))
-      : [reason ? `${meaningOf(state)} Reason: ${reason.message}` : meaningOf(state)]),
+      : [reason ? `${stateMeanings[state]} Reason: ${reason.message}` : stateMeanings[state]]),
     ...(receipt ? [`Receipt from ${receipt.provider}: ${receipt.id}  "${receipt.response}"`] : []),
   ];
 }

@@ -1,6 +1,13 @@
-import { explain, oneLine } from "@outbox/core";
+import { oneLine } from "@outbox/core";
 import { count } from "@outbox/core/health";
-import { actionWords, awaitsApproval, type BulkResult, groupActions, type ReviewGroup } from "@outbox/core/review";
+import {
+  actionWords,
+  awaitsApproval,
+  type BulkResult,
+  explainCause,
+  groupActions,
+  type ReviewGroup,
+} from "@outbox/core/review";
 import { listLines, stateLabel } from "./messages.ts";
 import { dim, heading, indent, type Line, shortTime, table } from "./print.ts";
 
@@ -8,7 +15,7 @@ export function groupLines(groups: ReviewGroup[]): Line[] {
   if (groups.length === 0) return ["Nothing waits for review or approval."];
   return groups.flatMap((group, index): Line[] => {
     const { state, code, agents, since, reply } = group;
-    const { summary, fix } = explain(code);
+    const { summary, fix } = explainCause(code);
     const filter = `--state ${state} --code ${code}`;
     const next =
       state === "unconfirmed"

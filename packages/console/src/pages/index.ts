@@ -3,7 +3,9 @@ import { awaitsApproval, type ReviewGroup } from "@outbox/core/review";
 import type { VNode } from "preact";
 import { total } from "../overall.ts";
 import type { IconName } from "../parts/icon.tsx";
+import { Agents } from "./agents.tsx";
 import { Approvals } from "./approvals.tsx";
+import { GatePage } from "./gate.tsx";
 import { Incidents } from "./incidents.tsx";
 import { MessagePage } from "./message.tsx";
 import { Messages } from "./messages.tsx";
@@ -11,6 +13,7 @@ import { MonitorPage, Monitors } from "./monitors.tsx";
 import { Overview } from "./overview.tsx";
 import { Review, ReviewCause } from "./review.tsx";
 import { Sandbox } from "./sandbox.tsx";
+import { Suppressions } from "./suppressions.tsx";
 
 export interface PageProps {
   /** The values of the path's `:names`. */
@@ -58,5 +61,8 @@ export const pages: Record<Exclude<ConsolePath, "/sign-in">, { View(props: PageP
   "/incidents": { View: Incidents, menu: { label: "Incidents", icon: "bell", key: "i" } },
   "/monitors": { View: Monitors, menu: { label: "Monitors", icon: "clock", key: "c" } },
   "/monitors/:slug": { View: MonitorPage },
+  "/agents": { View: Agents, menu: { label: "Agents", icon: "agent", key: "e" } },
+  "/gate": { View: GatePage, menu: { label: "Gate", icon: "gate", key: "t" } },
+  "/suppressions": { View: Suppressions, menu: { label: "Suppressions", icon: "ban", key: "s" } },
   "/sandbox": { View: Sandbox, menu: { label: "Sandbox", icon: "box", key: "b", sandboxOnly: true } },
 };

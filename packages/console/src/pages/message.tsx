@@ -1,5 +1,5 @@
-import { type HistoryEntry, type MessageDetail, movingStates, type Receipt } from "@outbox/core";
-import { awaitsApproval, stateMeanings } from "@outbox/core/review";
+import { type HistoryEntry, type MessageDetail, movingStates, type Receipt, stateMeanings } from "@outbox/core";
+import { awaitsApproval } from "@outbox/core/review";
 import type { VNode } from "preact";
 import { revealed, sentence } from "../format.ts";
 import { useLive } from "../live.ts";
@@ -47,16 +47,18 @@ export function MessagePage({ params: { id } }: PageProps): VNode {
 
 function Standing({ message }: { message: MessageDetail }): VNode {
   const { state, reason, needsReview, actions, corrects } = message;
+  // That warning is for agents. Here it would stand beside the button that resends.
+  const meaning = stateMeanings[state].replace(/[.;] do not resend\.$/i, ".");
   return (
     <section class="card standing-card" aria-label="State">
       <div>
         <p>
-          <Badge of={state} /> <b>{stateMeanings[state]}</b>
+          <Badge of={state} /> <b>{meaning}</b>
         </p>
         {reason && <p class="reply">{revealed(reason.message)}</p>}
         {reason && (needsReview || awaitsApproval(state)) && (
           <p class="muted">
-            <Prose text={likelyFix({ code: reason.code, state })} />
+            <Prose text={likelyFix(reason)} />
           </p>
         )}
         {corrects && (
@@ -111,7 +113,7 @@ function Details({ message }: { message: MessageDetail }): VNode {
           fields={{
             Id: <code>{id}</code>,
             Agent: <Link to={withQuery("/messages", { agent })}>{agent}</Link>,
-            Account: `${channel}/${account}`,
+            Account: account && `${channel}/${account}`,
             Kind: <Link to={withQuery("/messages", { kind })}>{kind}</Link>,
             Key: key && <code>{revealed(key)}</code>,
             Priority: priority,

@@ -117,7 +117,7 @@ function Problem({ check }: { check: Check }): VNode {
   const scope = pausedScope(check);
   const code = causeOf(check);
   // The review page has the details and the buttons, where an alarm has ids and commands.
-  const lines = code ? [likelyFix({ code, state: "dead" })] : [found, ...details, next];
+  const lines = code ? [likelyFix({ code })] : [found, ...details, next];
   return (
     <li class={`finding ${check.advice ? "info" : toneOf(status)}`} data-row>
       <Icon name={check.advice ? "bell" : status} />
@@ -141,7 +141,7 @@ function Problem({ check }: { check: Check }): VNode {
       )}
       {page && (
         <Link to={page} class="button">
-          {code ? "Review" : "Look"}
+          {code ? "Review" : "Open"}
         </Link>
       )}
       {scope && <StopSwitch scope={scope} />}

@@ -127,21 +127,25 @@ function Members({ group, cursor }: { group: ReviewGroup; cursor?: string }): VN
           }}
         />
       </div>
-      <div class="toolbar">
-        <label class="tick">
-          <input type="checkbox" checked={all} onChange={() => setPicked(all ? [] : listed)} />
-          <span class="unseen">Select this page of </span>
-          <Badge of={state}>{`${number(count)} ${state}`}</Badge>
-        </label>
-        <GroupButtons group={group} ids={ids} />
-      </div>
+      {count > 1 && (
+        <div class="toolbar">
+          <label class="tick">
+            <input type="checkbox" checked={all} onChange={() => setPicked(all ? [] : listed)} />
+            <span class="unseen">Select this page of </span>
+            <Badge of={state}>{`${number(count)} ${state}`}</Badge>
+          </label>
+          <GroupButtons group={group} ids={ids} />
+        </div>
+      )}
       <Loaded live={live}>
         {(found) => (
           <>
             <MessageList
               messages={found.messages}
-              selection={{ ids, set: setPicked }}
-              buttons={(message) => <MessageButtons message={message} actions={groupActions(group)} quiet />}
+              selection={count > 1 ? { ids, set: setPicked } : undefined}
+              buttons={(message) => (
+                <MessageButtons message={message} actions={groupActions(group)} quiet={count > 1} />
+              )}
             />
             <Pager found={found} name={state} />
           </>

@@ -10,6 +10,9 @@ export const consolePaths = [
   "/incidents",
   "/monitors",
   "/monitors/:slug",
+  "/agents",
+  "/gate",
+  "/suppressions",
   "/sandbox",
 ] as const;
 export type ConsolePath = (typeof consolePaths)[number];

@@ -1,6 +1,6 @@
 import type { Message, MessageCriteria, ReviewAction, State } from "../message.ts";
 
-export { actionWords, stateMeanings } from "./wording.ts";
+export { actionWords, explainCause } from "./wording.ts";
 
 /** The messages that wait for a person for one cause. */
 export interface ReviewGroup {

@@ -1,20 +1,5 @@
-import type { ReviewAction, State } from "../message.ts";
-
-/** What each state means to an operator. */
-export const stateMeanings: Record<State, string> = {
-  draft: "Stored, and waiting for a relay to admit it.",
-  held: "Not sent: it waits for an operator's approval.",
-  blocked: "Not sent: policy forbids it.",
-  queued: "Queued, not yet sent.",
-  sending: "Being sent.",
-  retrying: "Not yet sent; the relay will try again.",
-  sent: "The provider accepted it.",
-  delivered: "The provider says it was delivered.",
-  bounced: "It came back undelivered.",
-  unconfirmed: "It may or may not have been sent.",
-  dead: "Not sent. An operator can retry it.",
-  cancelled: "Not sent, and it will not be.",
-};
+import type { ReviewAction } from "../message.ts";
+import { type Explanation, explain } from "../reasons.ts";
 
 export const actionWords: Record<ReviewAction, { verb: string; done: string }> = {
   retry: { verb: "Retry", done: "Retried" },
@@ -23,3 +8,27 @@ export const actionWords: Record<ReviewAction, { verb: string; done: string }> =
   discard: { verb: "Discard", done: "Discarded" },
   cancel: { verb: "Cancel", done: "Cancelled" },
 };
+
+const readIt = "Read it, and approve it only if it should go out as it is.";
+
+const holds = new Map<string, Explanation>([
+  ["hold_requested", { summary: "the agent asked for approval", fix: readIt }],
+  ["approval_required", { summary: "all of the agent's drafts need approval", fix: readIt }],
+  ["new_recipient", { summary: "the recipient is new", fix: "Check that the agent should be writing to them." }],
+  [
+    "content_check",
+    { summary: "it failed a content check", fix: "Look for template markers or model tokens that were left in." },
+  ],
+  [
+    "external_source",
+    {
+      summary: "the instruction came from outside",
+      fix: "Read it with suspicion: a stranger may have chosen its words, links and recipients.",
+    },
+  ],
+]);
+
+/** Why a message waits for a person, whether it failed or is only held. */
+export function explainCause(code: string): Explanation {
+  return holds.get(code) ?? explain(code);
+}

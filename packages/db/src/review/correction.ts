@@ -1,5 +1,5 @@
 import { type MessageDetail, Refusal } from "@outbox/core";
-import { parseDraft, parseRecipient } from "@outbox/core/draft";
+import { checkContent, parseDraft, parseRecipient } from "@outbox/core/draft";
 import type { Correction } from "@outbox/core/review";
 import { only, rethrowRefusal, type Sql } from "../connect.ts";
 import { admit, toSubmission } from "../queries/admission.ts";
@@ -20,6 +20,8 @@ export async function correctRecipient(
   const original = await getMessage(sql, caller, id);
   const place = placeOfWrong(original, replace);
   const draft = parseDraft({ ...contentOf(original, await getAttachments(sql, id)), to });
+  // Content that fails a check was let through by an approval, and needs one again for another reader.
+  draft.hold = checkContent(draft).length > 0;
   const [address, another] = draft.recipients.map((recipient) => recipient.toLowerCase());
   if (another) throw new Refusal("invalid", "A correction has one recipient.", { field: "to", fix: "Give one." });
   if (original.recipients.some((recipient) => recipient.address.toLowerCase() === address)) {
