@@ -61,10 +61,10 @@ test("behind a proxy whose open sockets stay silent for good, the API answers an
   await stored.reached;
 
   proxy.silence();
-  proxy.recover("silent");
   stored.open();
   const draft = { to: "ben@example.com", text: "During the silence.", key: "during" };
   await expect(stack.client().send(draft)).rejects.toThrow(/answered 503/);
+  proxy.recover("silent");
   await expect.poll(() => stack.client().send(draft)).toHaveProperty("id");
   await stack.reaches(first.id, "sent");
   await stack.smtp.received.waitForCount(2);
