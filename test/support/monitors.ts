@@ -3,8 +3,8 @@ import { pingKeyOf } from "@outbox/db";
 import { runningApi } from "./api.ts";
 
 /** An API in this process, with ways to add, ping and age monitors. */
-export async function apiWithMonitors() {
-  const api = await runningApi();
+export async function apiWithMonitors(options = {}) {
+  const api = await runningApi(options);
   const { request, agent, operator, sql } = api;
   const keyOf = (caller) => pingKeyOf(new Secret(caller.token));
   return {

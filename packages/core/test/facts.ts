@@ -81,6 +81,7 @@ export function facts(fields = {}) {
     accounts: [account()],
     watchdogs: [{ name: "host", periodMs: 5000, beatAt: ago(1), fault: null, outsidePing: "set" }],
     api: { periodMs: 5000, beatAt: ago(1) },
+    intake: null,
     pauses: [],
     approvals: { total: 0, oldest: [] },
     blocks: { clipped: false, groups: [] },

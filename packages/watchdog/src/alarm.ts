@@ -15,7 +15,7 @@ const crowd = 4;
 const crowdNames: Record<string, string> = {
   monitor: "monitors late or failing",
   account: "accounts not sending",
-  stalled: "accounts stalled",
+  stalled: "queues stalled",
   blocks: "agents often blocked",
   pause: "pauses left in place",
   broken: "checks broken",

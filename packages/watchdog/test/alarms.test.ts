@@ -98,18 +98,37 @@ test("due messages that do not move alarm, unless they are paused or others are 
   expect(await after()).toEqual(saying(/^Recovered: Messages on account/));
 });
 
-test("an approval left waiting alarms, and so does an agent that keeps being blocked", async () => {
-  const { sql, draft, messages, after, review } = await watched();
-  const { id } = await draft({ hold: true });
-  await messages(4, "blocked", "rate_gate");
-  expect(await after()).toEqual([]);
+test("drafts from SQL that no relay admits alarm", async () => {
+  const { sql, after } = await watched();
+  await sql`update outbox.agents set sql_role = session_user where name = 'bot'`;
+  await sql`select outbox.enqueue('{"to": "ana@example.com", "text": "Hello."}')`;
+  expect([...(await after()), ...(await after(minute))]).toEqual([]);
+  await sql`update outbox.messages set due_at = now() - interval '2 minutes'`;
+  await after();
+  expect(await after(15_000)).toEqual(saying(/^Alarm: Drafts from SQL are not being admitted/));
+});
 
+test("an approval left waiting alarms", async () => {
+  const { sql, draft, after, review } = await watched();
+  const { id } = await draft({ hold: true });
+  expect(await after()).toEqual([]);
   await sql`update outbox.messages set changed_at = now() - interval '16 minutes' where id = ${id}`;
   expect(await after()).toEqual(saying(new RegExp(`^Alarm: 1 draft waits for approval.*outbox approve ${id}`, "s")));
   await review(id, "discard");
   expect(await after()).toEqual(saying(/^Recovered/));
-  await messages(1, "blocked", "daily_limit");
-  expect(await after()).toEqual(saying(/^Alarm: Agent `bot` keeps hitting the gate.*Blocked 5 times.*daily limit/s));
+});
+
+test("an agent that keeps repeating a draft that the gate blocks alarms", async () => {
+  const { post, after, status } = await watched({}, { guarded: true });
+  await post({ to: "ana@example.com", text: "Your order has shipped." });
+  const again = async () => (await post({ to: "ana@example.com", text: "It really has shipped." })).status;
+  expect([await again(), await again(), await again(), await again()]).toEqual([403, 403, 403, 403]);
+  expect(await after()).toEqual([]);
+  await again();
+  expect(await after()).toEqual(
+    saying(/^Alarm: Agent `bot` keeps hitting the gate.*Blocked 5 times.*1 draft in 5 tries/s),
+  );
+  expect(await status()).toMatchObject({ review: { blocked: 1 }, lastDay: { blocked: 1 } });
 });
 
 test("a source of facts that fails is an incident, recovers nothing of its own, and stops no other check", async () => {

@@ -19,8 +19,8 @@ export const hour = 60 * minute;
  * A healthy outbox with a real API, database and webhook, and a watchdog whose passes the test makes itself.
  * The watchdog's clock stands still between them, at 12:00 UTC to begin with. The database keeps its own.
  */
-export async function watched(variables = {}) {
-  const outbox = await apiWithMonitors();
+export async function watched(variables = {}, apiOptions = {}) {
+  const outbox = await apiWithMonitors(apiOptions);
   const { sql, request, operator } = outbox;
   const discord = await standIn(startDiscord());
   const accountIds = (await sql`select id from outbox.accounts`).map(({ id }) => id);

@@ -8,6 +8,8 @@ export interface Facts {
   /** Oldest first. */
   relays: RelayFacts[];
   accounts: AccountFacts[];
+  /** Null unless drafts from SQL wait to be admitted. */
+  intake: Pick<AccountFacts, "waitingSince" | "movedAt"> | null;
   /** Latest beat first. */
   watchdogs: { name: string; periodMs: number; beatAt: string; fault: Reason | null; outsidePing: OutsidePing }[];
   /** Null if no API has ever run. */

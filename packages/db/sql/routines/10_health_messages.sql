@@ -38,8 +38,7 @@ union all
 create function account_facts() returns json[] language sql stable as $$
   with progress as materialized (
     select account_id, max(latest_at) as at from state_flow
-    where minute > now() - interval '1 hour'
-      and (state in ('sent', 'retrying', 'dead', 'unconfirmed') and entered > 0 or state = 'draft' and departed > 0)
+    where minute > now() - interval '1 hour' and state in ('sent', 'retrying', 'dead', 'unconfirmed') and entered > 0
     group by 1
   ), held_up as materialized (
     select account_id, min(due_at) as at from in_hand group by 1
@@ -51,6 +50,14 @@ create function account_facts() returns json[] language sql stable as $$
       'movedAt', (select iso(at) from progress where account_id = a.id)
     ) from accounts a where retired_at is null order by channel, name
   )
+$$;
+
+-- Drafts that came through SQL have no account until a relay admits them.
+create function intake_facts() returns json language sql stable as $$
+  select json_build_object('waitingSince', iso(oldest.due_at), 'movedAt', (
+    select iso(max(latest_at)) from state_flow where minute > now() - interval '1 hour' and state = 'draft' and departed > 0
+  ))
+  from (select due_at from messages where state = 'draft' order by id limit 1) as oldest
 $$;
 
 -- The message that has been due for longest, also behind a pause.
@@ -113,7 +120,8 @@ create function block_facts() returns json language sql stable as $$
 $$;
 
 insert into fact_sources values
-  ('reviews', 'review_facts'), ('accounts', 'account_facts'), ('approvals', 'approval_facts'), ('blocks', 'block_facts');
+  ('reviews', 'review_facts'), ('accounts', 'account_facts'), ('intake', 'intake_facts'),
+  ('approvals', 'approval_facts'), ('blocks', 'block_facts');
 
 call allow('api', 'oldest_waiting');
 call allow('watchdog', 'oldest_waiting', 'blocks_since');

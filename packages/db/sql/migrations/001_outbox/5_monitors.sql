@@ -20,7 +20,7 @@ create table monitors (
 
   check ((period is null) <> (cron is null) and (cron is null) = (time_zone is null))
 ) with (fillfactor = 70);
-create unique index on monitors (slug, coalesce(agent_id, 0));
+create unique index on monitors (slug, coalesce(agent_id, -1));
 
 -- Runs that have started and not finished. A run that gave no id has the nil UUID.
 create table open_runs (
