@@ -1,5 +1,3 @@
-import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
 import { Agent, request } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Outbox } from "@outbox/client";
@@ -122,18 +120,9 @@ test("a relay's memory with 10 MB mails", async () => {
 
 test("an idle stack", async () => {
   const { services, cluster } = await runningStack();
-  const postgres = () => {
-    const children = execFileSync("ps", ["-o", "pid=", "--ppid", String(cluster.pid)], { encoding: "utf8" });
-    // The postmaster is credited with the time of its children that have ended.
-    const ended = readFileSync(`/proc/${cluster.pid}/stat`, "utf8").split(") ")[1].split(" ").slice(13, 15);
-    return (
-      [cluster.pid, ...children.match(/\d+/g)].reduce((sum, pid) => sum + cpuMs(pid), 0) +
-      10 * (Number(ended[0]) + Number(ended[1]))
-    );
-  };
   const used = () => ({
     ...Object.fromEntries(Object.entries(services).map(([name, { pid }]) => [name, cpuMs(pid)])),
-    postgres: postgres(),
+    postgres: cluster.cpuMs(),
   });
   const [warmUpMs, spanMs] = [30_000, 60_000];
   await sleep(warmUpMs);

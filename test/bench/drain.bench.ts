@@ -5,6 +5,7 @@ import { emptyDatabase } from "../support/database.ts";
 import { freePort, launch, scratchFolder } from "../support/processes.ts";
 import { workloads } from "./peers/workloads.mjs";
 import {
+  BENCH_PEERS,
   benchOutbox,
   cpuMs,
   durableCluster,
@@ -58,7 +59,7 @@ async function runPeer(name, cluster, { workload, count, connections }, sink) {
 test.for(races)("$title", async (given) => {
   const race = { channel: "email", connections: 32, delayMs: 0, ...given };
   const cluster = await durableCluster();
-  const names = ["outbox", ...(process.env.BENCH_PEERS?.split(",").filter(Boolean) ?? race.peers)];
+  const names = ["outbox", ...(BENCH_PEERS?.split(",").filter(Boolean) ?? race.peers)];
   const samples = Object.fromEntries(names.map((name) => [name, []]));
   for (let round = 0; round < rounds; round += 1) {
     for (const name of round % 2 === 0 ? names : names.toReversed()) {
@@ -66,9 +67,12 @@ test.for(races)("$title", async (given) => {
       const processes = await (name === "outbox" ? runOutbox(cluster, race, sink) : runPeer(name, cluster, race, sink));
       const [{ pid }] = processes;
       await sink.arrival(1);
-      const cpuAtFirst = cpuMs(pid);
+      const before = [cpuMs(pid), cluster.cpuMs()];
       const rate = await sink.rate(race.count);
-      samples[name].push({ rate, cpu: ((cpuMs(pid) - cpuAtFirst) / race.count) * 1000, memory: peakMemoryMb(pid) });
+      const [cpu, postgres] = [cpuMs(pid), cluster.cpuMs()].map(
+        (ms, index) => ((ms - before[index]) / race.count) * 1000,
+      );
+      samples[name].push({ rate, cpu, postgres, memory: peakMemoryMb(pid) });
       for (const running of processes) await running.stop(name === "outbox" ? "SIGTERM" : "SIGKILL");
     }
   }
@@ -80,6 +84,7 @@ test.for(races)("$title", async (given) => {
       "per second": middle(name, "rate"),
       "outbox ÷ this": middle("outbox", "rate") / middle(name, "rate"),
       "worker µs each": middle(name, "cpu"),
+      "Postgres µs each": middle(name, "postgres"),
       "peak MB": middle(name, "memory"),
     });
   }

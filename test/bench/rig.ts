@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { destroyCluster, startCluster } from "@outbox/cluster";
@@ -15,7 +15,9 @@ export const node = execFileSync(process.execPath, [join(import.meta.dirname, "s
   stdio: [0, "pipe", 2],
 });
 
-export const rounds = Number(process.env.BENCH_ROUNDS ?? 3);
+/** BENCH_PEERS narrows a race. BENCH_NODE_FLAGS reaches the services, for example to profile them. */
+export const { BENCH_ROUNDS = "3", BENCH_PEERS, BENCH_NODE_FLAGS } = process.env;
+export const rounds = Number(BENCH_ROUNDS);
 
 export function percentile(samples, share) {
   return samples.toSorted((a, b) => a - b)[Math.min(samples.length - 1, Math.floor(samples.length * share))];
@@ -56,7 +58,7 @@ export async function durableCluster() {
   const superuser = open({ reveal: () => cluster.superuserUrl }, { deadlineMs: 600_000 });
   const pid = Number.parseInt(readFileSync(join(dir, "cluster/data/postmaster.pid"), "utf8"), 10);
   /** So that one contender's writes are not flushed in the next one's time. */
-  return { ...cluster, pid, settle: () => superuser`checkpoint` };
+  return { ...cluster, cpuMs: () => treeCpuMs(pid), settle: () => superuser`checkpoint` };
 }
 
 /** An outbox whose gate is as shipped, and whose one agent may send all day. Its services run as shipped too. */
@@ -90,7 +92,7 @@ export async function benchOutbox({ superuserUrl }) {
         ...env,
       };
       // The log goes to a file, as under a supervisor, and not through this process.
-      const flags = process.env.BENCH_NODE_FLAGS?.split(" ") ?? [];
+      const flags = BENCH_NODE_FLAGS?.split(" ") ?? [];
       const command = ["-c", `exec "$@" 2>>${service}.log`, "sh", node, ...flags, outboxBin, service, "--json"];
       const running = launch("sh", command, { cwd: home, env: settings });
       const [ready] = await running.printed(/\{"ready":.*\}/);
@@ -121,8 +123,13 @@ export function peakMemoryMb(pid) {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
 }
 
-/** Linux only. */
+/** Linux only. A process is credited with the time of its children that have ended. */
 export function cpuMs(pid) {
-  const fields = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (Number(fields[11]) + Number(fields[12])) * 10;
+  const ticks = readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ").slice(11, 15);
+  return 10 * ticks.reduce((sum, count) => sum + Number(count), 0);
+}
+
+function treeCpuMs(pid) {
+  const children = execFileSync("ps", ["-o", "pid=", "--ppid", String(pid)], { encoding: "utf8" }).match(/\d+/g);
+  return [pid, ...children].reduce((sum, one) => sum + (existsSync(`/proc/${one}`) ? cpuMs(one) : 0), 0);
 }
