@@ -63,9 +63,10 @@ test("behind a proxy whose open sockets stay silent for good, the API answers an
   proxy.silence();
   stored.open();
   const draft = { to: "ben@example.com", text: "During the silence.", key: "during" };
-  await expect(stack.client().send(draft)).rejects.toThrow(/answered 503/);
+  const oneTry = stack.client().request({ method: "POST", path: "/v1/messages", body: draft });
+  await expect(oneTry).rejects.toThrow(/answered 503/);
   proxy.recover("silent");
-  await expect.poll(() => stack.client().send(draft)).toHaveProperty("id");
+  await stack.client().send(draft);
   await stack.reaches(first.id, "sent");
   await stack.smtp.received.waitForCount(2);
   expect(["ana@example.com", "ben@example.com"].map(stack.copies)).toEqual([1, 1]);
