@@ -100,7 +100,9 @@ async function playRound({ seed, longestOutageMs, fleet, providers, kills, injec
       const random = seeded(seed, index, name);
       const occurrence = injected[name] ?? 0;
       injected[name] = occurrence + 1;
-      await sleep(random.between(0, 150));
+      const staggerMs = random.between(0, 150);
+      // A small round can be over by then, and a lone fault must not miss it.
+      if (!round.alone) await sleep(staggerMs);
       // Most outages are brief, and a few are long.
       await faults[name]({ ...round, random, occurrence, outageMs: longestOutageMs * random.fraction() ** 4 });
     }),

@@ -16,7 +16,7 @@ test.for(backends)(
     expect(Object.keys(figures.faults).sort()).toEqual(kinds.sort());
     // The faults hit work in progress, so the judge had something to judge.
     expect(figures.mostInDoubtAfterKill).toBeGreaterThan(0);
-    expect(Object.keys(figures.states)).toContain("dead (recipient_refused)");
+    expect(Object.keys(figures.providerMishaps).length).toBeGreaterThan(10);
   },
   480_000,
 );
