@@ -1,10 +1,13 @@
 -- The guards together, and how they are asked again about a message that has waited.
 
 -- The first rule that forbids a message to these people. Suppression cannot be waived.
-create function objection(people text[], allow text[], abroad boolean, rule kinds, self uuid, waived text[])
-returns jsonb language sql stable as $$
+-- `kind` is as the agent wrote it, whichever rule of the gate it counts under.
+create function objection(
+  people text[], allow text[], abroad boolean, kind text, banned text[], rule kinds, self uuid, waived text[]
+) returns jsonb language sql stable as $$
   select coalesce(
     suppression_objection(people),
+    case when kind = any (banned) and 'forbidden_kind' <> all (waived) then decision_objection(kind) end,
     case when 'recipient_not_allowed' <> all (waived) then allowance_objection(people, allow, abroad) end,
     case when 'rate_gate' <> all (waived) then gate_objection(people, rule, self) end
   )
@@ -40,7 +43,7 @@ declare
   why jsonb;
 begin
   perform take_admission_turn();
-  select fates, waived, a.allow, rule into m
+  select fates, waived, a.allow, d.kind, rule into m
   from messages join drafts d using (id) join agents a on a.id = d.agent_id, rule_for(d.kind, a.granted_kinds, d.channel, d.envelope) as rule
   where d.id = message;
   waiting := people_in(message, m.fates, '{queued,retrying}');
@@ -51,7 +54,8 @@ begin
   );
   why := coalesce(
     (select f.why from forbidden f where f.id = message),
-    objection(waiting, m.allow, false, m.rule, message, m.waived || case when holds_slots then '{rate_gate}'::text[] end)
+    objection(waiting, m.allow, false, m.kind, forbidden_kinds(), m.rule, message,
+              m.waived || case when holds_slots then '{rate_gate}'::text[] end)
   );
   if why is not null then
     perform move(array[message], '{queued,retrying}', 'blocked', reason(why ->> 'code', why ->> 'message'), actor, 'blocked');

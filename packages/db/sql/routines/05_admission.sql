@@ -47,6 +47,8 @@ create type ruling as (verdict text, id uuid, detail jsonb);
 
 create function admit_round(round submission[]) returns setof ruling language plpgsql as $$
 #variable_conflict use_column
+declare
+  banned text[] := forbidden_kinds();
 begin
   return query
   with identified as materialized (
@@ -86,7 +88,7 @@ begin
   ), screened as materialized (
     -- A held or scheduled message meets the gate when it becomes due.
     select *, coalesce(reopened_id, new_id()) as id, case when refusal is null then objection(
-      people, (agent).allow, abroad, rule, reopened_id,
+      people, (agent).allow, abroad, kind, banned, rule, reopened_id,
       case when held_for is null and due_at <= now() then '{}'::text[] else '{rate_gate}' end
     ) end as objected,
     case channel when 'email' then (agent).daily_mails else (agent).daily_texts end as daily_limit

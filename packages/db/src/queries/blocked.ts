@@ -25,6 +25,8 @@ function wayOut({ id, agent, kind, reason }: Message, countedAs = kind): string 
   switch (reason?.code) {
     case "suppressed":
       return 'Only an operator can lift a suppression, with "outbox suppress remove".';
+    case "forbidden_kind":
+      return `Do not give it another kind either. ${release}, or lift the decision with "outbox decision lift".`;
     case "daily_limit":
       return `${release}, or raise the limit with "outbox agent set ${agent} --daily-limit N".`;
     case "recipient_not_allowed":
