@@ -5,10 +5,14 @@ import { leaseMs } from "./fleet.ts";
 import { smtpMishaps, smtpOpeningMishaps, twilioMishaps } from "./providers.ts";
 import { claimerOf } from "./records.ts";
 
+function rethrowUnlessOutage(error) {
+  if (!isUnavailable(error)) throw error;
+}
+
 /** Signals the relay whose message a provider holds at one of these steps, so that the fault never hits an idle one. */
 function strikeRelay({ fleet, providers, random, over, victims }, steps, strike) {
   return providers.whileHolding(steps, over, async (address) => {
-    const pid = address && (await claimerOf(fleet.stack.sql, address).catch(() => undefined));
+    const pid = address && (await claimerOf(fleet.stack.sql, address).catch(rethrowUnlessOutage));
     const spared = fleet.relays.filter((relay) => !victims.has(relay));
     const relay = spared.find((candidate) => candidate.pid === pid) ?? random.pick(spared);
     victims.add(relay);

@@ -5,8 +5,8 @@ const pidOf = (actor) => Number(actor.split("/").at(-1));
 /** The process id of the relay that last claimed this recipient's message. */
 export async function claimerOf(sql, address) {
   const [claim] = await sql`
-    select actor from outbox.addressees join outbox.history using (message_id)
-    where address = ${address} and event = 'claimed' order by position desc limit 1`;
+    select h.actor from outbox.addressees a join outbox.history h using (message_id)
+    where a.address = ${address} and h.event = 'claimed' order by h.position desc limit 1`;
   return claim && pidOf(claim.actor);
 }
 
