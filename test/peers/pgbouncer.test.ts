@@ -61,7 +61,7 @@ test("with Redis, every service works behind it", async () => {
   for (const service of stack.processes) expect(await service.stop()).toBe(0);
 });
 
-test.for(["ignore_startup_parameters = options, search_path"])(
+test.for(["", "ignore_startup_parameters = options, search_path"])(
   "without Redis, the relay says at its start what it needs (%s)",
   async (setting) => {
     const stack = await prepareStack();

@@ -34,7 +34,7 @@ test("the services outlive backends that are terminated just as they log in", as
   const stack = await prepareStack();
   const proxy = await startDatabaseProxy(stack.url.reveal());
   for (const settings of Object.values(stack.settings)) settings.DATABASE_URL = proxy.route(settings.DATABASE_URL);
-  const services = await Promise.all(["api", "relay"].map(async (name) => [name, await stack.start(name)]));
+  const services = await Promise.all(["api", "relay", "watchdog"].map(async (name) => [name, await stack.start(name)]));
   const recovery = async () => {
     proxy.terminateLogins(40);
     await expect.poll(proxy.doomedLogins).toBe(0);

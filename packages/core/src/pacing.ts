@@ -10,7 +10,7 @@ export function coalesced(task: () => Promise<void>, gapMs = 0): () => void {
     do {
       again = false;
       await task();
-      if (gapMs > 0) await new Promise((resolve) => setTimeout(resolve, gapMs).unref());
+      if (gapMs > 0) await new Promise((resolve) => setTimeout(resolve, gapMs));
     } while (again);
     running = false;
   };

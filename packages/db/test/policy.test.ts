@@ -97,6 +97,17 @@ describe("approval", () => {
     expect(await verdict({ to }, agent)).toBe("queued");
   });
 
+  test("that nobody gives ends in a dead letter that says so", async () => {
+    const { relaySql, draft, backdate, get } = await guardedOutbox();
+    const messages = [await draft({ hold: true }), await draft()];
+    for (const { id } of messages) await backdate(id, "expires_at");
+    await db.expireMessages(relaySql, "relay:test");
+    expect(await Promise.all(messages.map(({ id }) => get(id)))).toMatchObject([
+      { state: "dead", needsReview: true, reason: { code: "hold_expired" } },
+      { state: "dead", reason: { code: "expired" } },
+    ]);
+  });
+
   test("cannot be shed, nor the content changed, by repeating the draft", async () => {
     const { sql, addCaller, verdict } = await guardedOutbox();
     const agent = await addCaller("agent", "sly", { dailyMails: 0 });

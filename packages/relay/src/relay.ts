@@ -70,7 +70,8 @@ export async function startRelay(
       runners.push(new AccountRunner(context, databaseUrl, id, account, openLink));
     }
     await recordRelay(sql, record, "start");
-    listen(sql, "outbox_due", wake);
+    // Behind a pooler, LISTEN would stay on a server connection that other clients get next.
+    if (!database.pooled) listen(sql, "outbox_due", wake);
     await sweeper.start();
     stopChores = startChores(context);
   } catch (error) {

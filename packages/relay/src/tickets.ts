@@ -83,15 +83,19 @@ export class Tickets {
         lockRenewTime: Math.ceil(settings.leaseMs / 6),
         stalledInterval: Math.ceil(settings.leaseMs / 4),
         runRetryDelay: 500,
+        // After a failed first connection its loop would spin on the remembered error, and starve every timer.
+        autorun: false,
       },
       backend as never,
     );
     this.#queue.on("error", onError);
     this.#worker.on("error", onError).on("completed", handlers.wake).on("failed", handlers.wake);
     this.#worker.on("lockRenewalFailed", handlers.lost);
-    Promise.all([this.#queue.waitUntilReady(), this.#worker.waitUntilReady()]).catch(() => {
-      this.broken = true;
-    });
+    Promise.all([this.#queue.waitUntilReady(), this.#worker.waitUntilReady()])
+      .then(() => this.#worker.run())
+      .catch(() => {
+        this.broken = true;
+      });
   }
 
   /** Makes sure that all the account's tickets exist. */

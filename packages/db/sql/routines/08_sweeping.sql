@@ -37,9 +37,12 @@ declare
     where fates && '{draft,held,queued,retrying}' and state <> 'unconfirmed' and expires_at <= now()
     order by expires_at limit 2000 for no key update skip locked
   );
+  unanswered uuid[];
 begin
   if cardinality(expired) > 0 then
-    perform move(expired, '{draft,held,queued,retrying}', 'dead',
+    unanswered := array(select id from messages where id = any (expired) and state = 'held');
+    perform move(unanswered, '{held}', 'dead', reason('hold_expired', 'Nobody approved it before its expiry.'), actor, 'expired');
+    perform move(array(select unnest(expired) except select unnest(unanswered)), '{draft,queued,retrying}', 'dead',
       reason('expired', 'It was not sent before its expiry.'), actor, 'expired');
   end if;
   return cardinality(expired);
