@@ -23,8 +23,8 @@ interface ServiceDefinition {
 export const serviceTable: Record<Service, ServiceDefinition> = {
   api: {
     reads: /^OUTBOX_(HOST|PORT)$/,
-    configure(env, sandbox) {
-      const settings = readApiSettings(env, sandbox);
+    configure(env, sandbox, home) {
+      const settings = { ...readApiSettings(env, sandbox), home };
       return async (options) => (await import("@outbox/api")).startApi(settings, options);
     },
   },

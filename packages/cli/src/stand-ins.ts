@@ -1,9 +1,18 @@
 import type { Variables } from "@outbox/core";
-import { type DiscordStandIn, startDiscord, startSmtp, startTwilio } from "@outbox/sandbox";
+import {
+  type DiscordStandIn,
+  type SmtpStandIn,
+  startDiscord,
+  startSmtp,
+  startTwilio,
+  type TwilioStandIn,
+} from "@outbox/sandbox";
 
 export interface StandIns {
   /** Ordinary settings, so that the sandbox runs the same provider code as the real thing. */
   variables: Variables;
+  smtp: SmtpStandIn;
+  twilio: TwilioStandIn;
   discord: DiscordStandIn;
   close(): Promise<void>;
 }
@@ -14,6 +23,8 @@ const impatience = { RELAY_BACKOFF: "2s", RELAY_TIMEOUT: "5s" };
 export async function startStandIns(userVariables: Variables): Promise<StandIns> {
   const [smtp, twilio, discord] = await Promise.all([startSmtp({ keep: 0 }), startTwilio(), startDiscord()]);
   return {
+    smtp,
+    twilio,
     discord,
     variables: {
       ...impatience,

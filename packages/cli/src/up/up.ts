@@ -7,6 +7,8 @@ import { readHomeFile, writeHomeFile } from "../home.ts";
 import { createLog } from "../log.ts";
 import { print } from "../output/print.ts";
 import { aborted, onceDatabaseAnswers, serviceTable, stopOn } from "../services.ts";
+import { welcomeLink } from "../sign-in.ts";
+import { captureForConsole } from "./capture.ts";
 import { keepCluster } from "./keep-cluster.ts";
 import { provision, withoutLogin } from "./provision.ts";
 import { Supervised } from "./supervised.ts";
@@ -39,6 +41,7 @@ export async function up(context: Context, demo: boolean): Promise<void> {
     await refuseSecondUp(home);
 
     const database = await findDatabase(context);
+    if (standIns) captureForConsole(standIns, home, log);
     if (database.cluster) undo.push(keepCluster(database.cluster, clusterFolder(home), log));
 
     const supervise = (service: Service, login: Secret): Supervised => {
@@ -73,10 +76,11 @@ export async function up(context: Context, demo: boolean): Promise<void> {
     if (stopping.aborted || !url) return;
 
     writeHomeFile(home, "up", { pid: process.pid, url });
-    print(context, { ready: true, url, sandbox, home }, () => welcome(context, url));
+    const signIn = await welcomeLink(context, database.url, url, log);
+    print(context, { ready: true, url, sandbox, home, signIn }, () => welcome(context, url, signIn));
     if (demo && standIns) {
       const { runDemo } = await import("./demo.ts");
-      runDemo(context, url, standIns.discord).catch((error) => {
+      runDemo(context, url, standIns.discord, signIn).catch((error) => {
         if (!stopping.aborted)
           log.error({ error: describeError(error) }, "the demo did not finish; the sandbox is still up");
       });
