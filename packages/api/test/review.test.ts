@@ -1,6 +1,7 @@
-import { expireMessages, listMessages } from "@outbox/db";
+import { expireMessages, listMessages, readFacts } from "@outbox/db";
 import { describe, expect, test } from "vitest";
 import { runningApi } from "../../../test/support/api.ts";
+import { open } from "../../../test/support/database.ts";
 import { settled, several } from "../../../test/support/review.ts";
 import { bulkResultSchema, reviewGroupSchema } from "../src/review-schemas.ts";
 
@@ -216,4 +217,15 @@ test("a partial search goes on from its cursor, and misses nothing at the edge o
     cursor = page.cursor;
   } while (cursor);
   expect(steps).toEqual([[3], [1], [0]]);
+});
+
+test("a connection that has listed messages still reads health through the index of causes", async () => {
+  const api = await desk();
+  await settled(api, several(1), "dead");
+  const scans = await open(await api.login("api")).begin(async (tx) => {
+    await listMessages(tx, api.operator, {});
+    await readFacts(tx);
+    return tx`select pg_stat_get_xact_numscans('outbox.messages_by_cause'::regclass)::integer as count`;
+  });
+  expect(scans[0].count).toBeGreaterThan(0);
 });

@@ -69,3 +69,6 @@ create view account_senders as select id, name, sender from accounts;
 
 call allow('api', 'message_views', 'message_index', 'open_actions', 'agent_names', 'account_senders');
 call allow('api', 'drafts', 'addressees', 'history', 'corrections', 'iso');
+-- A connection caches an index's expression as its first reader may see it. If that reader may not inline this function,
+-- no later query matches `messages_by_cause`, and each look at health reads every message.
+call allow('api', 'review_cause');
