@@ -1,8 +1,8 @@
 /**
  * Writes messages straight into the tables, as admission and the relay would have left them, spread over the latest
- * `span`. Of each hundred, one is dead, one is blocked and one is queued; a few are held or unconfirmed.
+ * `span`. Of each hundred, `troubled` are dead, as many blocked and as many queued; a few are held or unconfirmed.
  */
-export async function fill(sql, accountId, count, span) {
+export async function fill(sql, accountId, count, span, troubled = 1) {
   await sql.begin(async (tx) => {
     await tx`set local search_path = outbox, outbox_routines`;
     await tx`
@@ -15,8 +15,8 @@ export async function fill(sql, accountId, count, span) {
         lateral (select now() - ${span}::interval * (1 - n::float / ${count})) as time (at),
         lateral (
           select case
-            when n % 100 = 1 then 'dead' when n % 100 = 2 then 'blocked' when n % 100 = 3 then 'queued'
-            when n % 5000 = 4 then 'held' when n % 20000 = 5 then 'unconfirmed' else 'sent'
+            when n % 100 < 3 * ${troubled}::integer then ('{dead,blocked,queued}'::text[])[1 + n % 100 % 3]
+            when n % 5000 = 98 then 'held' when n % 20000 = 99 then 'unconfirmed' else 'sent'
           end
         ) as outcome (fate),
         lateral (
@@ -31,7 +31,7 @@ export async function fill(sql, accountId, count, span) {
              array[address], json_build_object('to', array[json_build_object('address', address)], 'subject', 'Order ' || n),
              json_build_object('text', repeat('Your order is on its way. ', 12)), 320, at
       from plan`;
-    await tx`insert into addressees (address, message_id, position) select address, id, 1 from plan order by 1, 2`;
+    await tx`insert into addressees select address, id, 1, at, 'general' from plan order by 1, 2`;
     await tx`
       insert into messages (id, agent_id, account_id, priority, fates, reasons, receipt, changed_at, due_at, expires_at)
       select id, agent_id, ${accountId}, 'normal', array[fate], case when why is not null then array[why] end,
@@ -48,4 +48,17 @@ export async function fill(sql, accountId, count, span) {
   }
   // As the watchdog and autovacuum would have, over the time that it took to send them.
   await sql`vacuum analyze outbox.drafts, outbox.addressees, outbox.messages, outbox.history, outbox.state_changes`;
+}
+
+/** Half by interval and half by cron, each with a run under way. One in ten is late. */
+export async function addMonitors(sql, agentId, count) {
+  await sql`
+    with added as (
+      insert into outbox.monitors (agent_id, slug, period, cron, time_zone, grace, due_at, finished_at)
+      select ${agentId}, 'job-' || n, case when n % 2 = 0 then interval '1 hour' end,
+             case when n % 2 = 1 then '0 4 * * *' end, case when n % 2 = 1 then 'America/New_York' end,
+             '1 hour', now() + case when n % 10 = 0 then interval '-2 hours' else '1 hour' end, now() - interval '3 hours'
+      from generate_series(1, ${count}::integer) as n returning id
+    )
+    insert into outbox.open_runs select id, gen_random_uuid() from added`;
 }

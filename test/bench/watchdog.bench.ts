@@ -1,48 +1,28 @@
-import { cpus } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
-import { destroyCluster, startCluster } from "@outbox/cluster";
 import { Environment } from "@outbox/core";
 import { readWatchdogSettings } from "@outbox/core/settings";
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { Watch } from "../../packages/watchdog/src/watch.ts";
 import { open, silentLog } from "../support/database.ts";
-import { scratchFolder } from "../support/processes.ts";
 import { postText, prepareStack } from "../support/stack.ts";
-import { addMonitors, fillOutbox } from "./large-outbox.ts";
+import { addMonitors, fill } from "./fill.ts";
+import { durableCluster, median, resultTable, timed } from "./rig.ts";
 
-const results = [];
-afterAll(() => {
-  console.log(`\n${cpus().length} × ${cpus()[0].model}, Node ${process.version}`);
-  console.table(results);
-});
+const addRow = resultTable();
 
 /** The worst sample is held to the target. */
 function record(measure, samples, target, unit) {
-  const sorted = samples.toSorted((a, b) => a - b);
-  const shown = (value) => `${Number(value.toFixed(1))} ${unit}`;
-  const [median, worst] = [sorted[sorted.length >> 1], sorted.at(-1)];
-  results.push({ measure, samples: samples.length, median: shown(median), worst: shown(worst), target: shown(target) });
+  const worst = Math.max(...samples);
+  addRow({ measure, unit, samples: samples.length, median: median(samples), worst, target });
   expect.soft(worst, measure).toBeLessThanOrEqual(target);
-}
-
-async function timed(count, work) {
-  const samples = [];
-  while (samples.length < count) {
-    const started = performance.now();
-    await work();
-    samples.push(performance.now() - started);
-  }
-  return samples;
 }
 
 /** A durable database of its own, and services with none of the tests' impatient settings. */
 async function defaultStack() {
-  const dir = scratchFolder();
-  const cluster = await startCluster({ dir });
-  onTestFinished(() => destroyCluster(dir));
+  const cluster = await durableCluster();
   const stack = await prepareStack({ superuserUrl: cluster.superuserUrl });
   Object.assign(stack.settings.relay, { RELAY_LEASE: "", RELAY_BACKOFF: "" });
   Object.assign(stack.settings.watchdog, { WATCHDOG_INTERVAL: "" });
@@ -93,7 +73,8 @@ test("a flood of dead letters", async () => {
 test("a million messages and 1,000 monitors", async () => {
   const stack = await defaultStack();
   const sql = open(stack.url, { deadlineMs: 600_000 });
-  await fillOutbox(sql, stack.agent.id, await stack.account());
+  // Far more trouble than a healthy outbox has: 100,000 dead letters, and as many blocked and queued.
+  await fill(sql, await stack.account(), 1_000_000, "2 days", 10);
   await addMonitors(sql, stack.agent.id, 1000);
   await sql`vacuum analyze`;
   await stack.start("api");

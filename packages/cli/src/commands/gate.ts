@@ -11,7 +11,7 @@ export function addGateCommands(parent: Command): void {
       .option("--limit <count>", "how many each recipient may get", wholeNumber)
       .option("--per <duration>", "in this time, such as 22h");
 
-  define(parent, "list", "Show the figures (the default)", "gate", { isDefault: true }).action(
+  define(parent, "list", "Show the figures (the default)", "gate list", { isDefault: true }).action(
     run((context) => call(context, "GET", [])),
   );
   withFigures(

@@ -11,7 +11,7 @@ export function addSuppressCommands(parent: Command): void {
     parent,
     "add <address...>",
     "Suppress them, also in what is waiting (the default)",
-    "suppress ana@example.com",
+    "suppress add ana@example.com",
     { isDefault: true },
   )
     .option("--note <text>", "why")

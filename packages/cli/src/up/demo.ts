@@ -1,5 +1,5 @@
 import { Outbox } from "@outbox/client";
-import { type Message, withDeadline } from "@outbox/core";
+import { type Message, type NewDraft, withDeadline } from "@outbox/core";
 import type { DiscordStandIn, ReceivedPost } from "@outbox/sandbox";
 import type { Context } from "../context.ts";
 import { readHomeFile } from "../home.ts";
@@ -8,13 +8,17 @@ import { heading, indent, type Line, print } from "../output/print.ts";
 import { ownCommand } from "./welcome.ts";
 
 const patienceMs = 20_000;
+const phone = "+12025550142";
 
 /** Drafts three messages as an agent would, and shows what really became of them. */
 export async function runDemo(context: Context, url: string, discord: DiscordStandIn, signIn?: string): Promise<void> {
-  const outbox = new Outbox({ url, token: readHomeFile(context.home, "tokens")?.agent });
-  // Each run has recipients and an order of its own, so that it is never taken for a repeat of the last.
+  const tokens = readHomeFile(context.home, "tokens");
+  const outbox = new Outbox({ url, token: tokens?.agent });
+  // Numbers for fiction are too few to have a new one each time, and the gate would block the second text of a day.
+  await new Outbox({ url, token: tokens?.operator }).request({ method: "PUT", path: `/v1/gate/exempt/${phone}` });
+  // Each run has addresses and an order of its own, so that it is never taken for a repeat of the last.
   const order = Math.floor(Date.now() / 1000) % 100_000;
-  const show = async (title: string, draft: object): Promise<Message> => {
+  const show = async (title: string, draft: NewDraft): Promise<Message> => {
     const message = await outbox.wait((await outbox.send(draft)).id, patienceMs);
     print(context, message, () => ["", heading(title), ...indent(outcomeLines(message))]);
     return message;
@@ -25,7 +29,7 @@ export async function runDemo(context: Context, url: string, discord: DiscordSta
     subject: `Order ${order}`,
     text: "Your refund is on its way.",
   });
-  await show("and a text.", { to: `+120255501${String((order % 80) + 10)}`, text: `Order ${order} arrives today.` });
+  await show("and a text.", { to: phone, text: `Order ${order} arrives today.` });
   const dead = await show("The mail server refuses this one, so it becomes a dead letter,", {
     to: `refuse-once+${order}@example.com`,
     subject: `Invoice ${order}`,

@@ -11,10 +11,6 @@ create function is_abroad(region text[], home text[]) returns boolean language s
   select coalesce(region[1] <> home[1] or region[2] <> home[2], false)
 $$;
 
-create function place_account(account integer, home text[]) returns void language sql security definer as $$
-  update accounts set region = home where id = account and region is distinct from home
-$$;
-
 create function allowance_objection(people text[], allow text[], abroad boolean) returns jsonb language plpgsql stable as $$
 begin
   if allow = '{}' then
@@ -60,4 +56,3 @@ create function describe_agents() returns json language sql stable security defi
 $$;
 
 call allow('api', 'describe_agents');
-call allow('relay', 'place_account');

@@ -1,8 +1,8 @@
-create function register_account(channel text, name text, sender text, rate_limit integer, rate_window interval)
+create function register_account(channel text, name text, sender text, rate_limit integer, rate_window interval, region text[])
 returns integer language sql security definer as $$
-  insert into accounts as a (channel, name, sender, rate_limit, rate_window) values ($1::channel, $2, $3, $4, $5)
+  insert into accounts as a (channel, name, sender, rate_limit, rate_window, region) values ($1::channel, $2, $3, $4, $5, $6)
   on conflict (channel, name) do update set
-    sender = $3, rate_limit = $4, rate_window = $5, retired_at = null,
+    sender = $3, rate_limit = $4, rate_window = $5, region = $6, retired_at = null,
     -- A restart often brings a corrected password, so a resting account is probed at once.
     resting_until = case when a.trouble is not null then now() end, probes = 0
   returning id

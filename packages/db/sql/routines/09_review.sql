@@ -4,7 +4,7 @@ create function refuse_action(message messages, action text, allowed text) retur
 $$;
 
 -- Sends the recipients in these states on their way, with a fresh retry budget and lifetime.
-create function release_all(ids uuid[], these state[], actor text, event text, note jsonb) returns void language sql as $$
+create function release(ids uuid[], these state[], actor text, event text, note jsonb) returns void language sql as $$
   update messages m set
     doubted = nullif(m.doubted || array_positions(m.fates, 'unconfirmed'), '{}'),
     open_attempt = null, failures = 0, released_at = now(), discarded_at = null, cleared_until = '-infinity',
@@ -17,10 +17,6 @@ create function release_all(ids uuid[], these state[], actor text, event text, n
   select move(ids, these, 'queued', note, actor, event);
 $$;
 
-create function release(message messages, these state[], actor text, event text, note jsonb) returns void language sql as $$
-  select release_all(array[message.id], these, actor, event, note)
-$$;
-
 -- Does it to rows that the caller has locked, and to which the action applies.
 create function carry_out(ids uuid[], action text, actor text, note text) returns void language plpgsql as $$
 declare
@@ -30,10 +26,10 @@ declare
 begin
   case action
     when 'retry' then
-      perform release_all(ids, '{dead,bounced,unconfirmed}', actor, 'retried', remark);
+      perform release(ids, '{dead,bounced,unconfirmed}', actor, 'retried', remark);
 
     when 'approve' then
-      perform release_all(ids, '{held,blocked}', actor, 'approved', remark);
+      perform release(ids, '{held,blocked}', actor, 'approved', remark);
 
     when 'confirm' then
       update messages set open_attempt = null, receipt = coalesce(receipt, stamped(

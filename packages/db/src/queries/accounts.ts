@@ -16,11 +16,10 @@ export async function registerAccount(
 ): Promise<number> {
   const rows = await sql<{ id: number }[]>`
     select outbox_routines.register_account(
-      ${channel}, ${name}, ${sender}, ${rate?.limit ?? null}, ${rate ? interval(rate.windowMs) : null}
+      ${channel}, ${name}, ${sender}, ${rate?.limit ?? null}, ${rate ? interval(rate.windowMs) : null},
+      ${regionOf(sender) ?? null}::text[]
     ) as id`;
-  const { id } = only(rows);
-  if (channel === "sms") await sql`select outbox_routines.place_account(${id}, ${regionOf(sender) ?? null}::text[])`;
-  return id;
+  return only(rows).id;
 }
 
 export async function restAccount(sql: ISql, accountId: number, reason: Reason): Promise<void> {

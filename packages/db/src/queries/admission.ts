@@ -69,5 +69,3 @@ function noAccount({ channel, account }: Draft, names: string[]): Refusal {
     : `There are several ${channel} accounts.`;
   return new Refusal("no_account", problem, { field: "account", fix: `Set account to one of: ${names.join(", ")}.` });
 }
-
-export { toSubmission } from "./submission.ts";

@@ -13,7 +13,7 @@ import {
   states,
 } from "@outbox/core";
 import type { Fragment, ISql } from "postgres";
-import { only, rethrowRefusal } from "../connect.ts";
+import { rethrowRefusal } from "../connect.ts";
 import { actorName, type Caller } from "./callers.ts";
 
 export interface MessageRow {
@@ -140,8 +140,4 @@ export async function reviewMessage(
   `.catch(rethrowRefusal);
   if (!row) throw noSuchMessage(id);
   return toMessage(row);
-}
-
-export async function countByState(sql: ISql): Promise<Record<State, number>> {
-  return only(await sql<{ counts: Record<State, number> }[]>`select outbox_routines.state_counts() as counts`).counts;
 }

@@ -90,8 +90,7 @@ async function select(sql: ISql, action: ReviewAction, request: BulkRequest): Pr
         when ${action} <> 'retry' then null
         when trouble = 'unconfirmed' then 'unconfirmed'
         when code = 'invalid_draft' then code
-        when ${!ids && code !== "hold_expired"} and code in ('expired', 'hold_expired') and released_at is null
-          and exists (select from outbox.history h where h.message_id = i.id and h.state = 'held') then 'unapproved'
+        when ${!ids && code !== "hold_expired"} and code = 'hold_expired' then 'unapproved'
       end as skip
       from outbox_routines.message_index i where ${chosen} and ${matching(sql, { ...request, review })}
     )

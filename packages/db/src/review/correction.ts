@@ -2,9 +2,10 @@ import { type MessageDetail, Refusal } from "@outbox/core";
 import { checkContent, parseDraft, parseRecipient } from "@outbox/core/draft";
 import type { Correction } from "@outbox/core/review";
 import { only, rethrowRefusal, type Sql } from "../connect.ts";
-import { admit, toSubmission } from "../queries/admission.ts";
+import { admit } from "../queries/admission.ts";
 import { actorName, type Caller } from "../queries/callers.ts";
 import { getAttachments, getMessage } from "../queries/messages.ts";
+import { toSubmission } from "../queries/submission.ts";
 import { inTransaction } from "./transaction.ts";
 
 /**
