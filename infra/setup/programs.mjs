@@ -1,3 +1,5 @@
+import { existsSync } from "node:fs";
+
 /**
  * @typedef {object} Program
  * @property {string} title
@@ -46,6 +48,11 @@ export const programs = {
     debconf: "postfix postfix/main_mailer_type select No configuration",
     needs: ["dovecot"],
   },
-  // The core package serves logins to Postfix, and listens on no port.
-  dovecot: { title: "Dovecot", executable: "dovecot", debian: "dovecot-core" },
+  // It serves logins to Postfix, and mailboxes to the relay.
+  dovecot: {
+    title: "Dovecot with IMAP",
+    executable: "dovecot",
+    find: (search) => search.findProgram("dovecot") && existsSync("/usr/lib/dovecot/imap"),
+    debian: "dovecot-imapd",
+  },
 };

@@ -18,10 +18,27 @@ const explanations: Record<string, Explanation> = {
     summary: "the server cannot take the address",
     fix: "Use the recipient's ASCII address, or a server that offers SMTPUTF8.",
   },
-  opted_out: { summary: "the recipient has opted out", fix: "Only they can undo that, by texting START." },
+  opted_out: {
+    summary: "the recipient has opted out",
+    fix: "Only they can undo that, by texting START. Then lift the suppression with outbox suppress remove.",
+  },
   country_not_enabled: {
     summary: "texts to that country are not enabled",
     fix: "Enable it under Geo Permissions in Twilio's console.",
+  },
+  hard_bounce: {
+    summary: "the address does not exist",
+    fix: "It is now suppressed. Correct it, or if it is right after all, lift that with outbox suppress remove.",
+  },
+  complaint: { summary: "the recipient reported it as spam", fix: "Leave them suppressed, unless they ask for mail." },
+  delivery_expired: {
+    summary: "the provider gave up trying to deliver it",
+    fix: "Retry if it is still worth sending.",
+  },
+  unreachable: { summary: "the phone could not be reached", fix: "Retry later: it may be off, or out of range." },
+  undelivered: {
+    summary: "it was accepted, and then not delivered",
+    fix: "Read the reason. A retry could give a second copy if the report is wrong.",
   },
   deferred: { summary: "the provider asked for a later try", fix: "Wait: it is tried again by itself." },
   connection_lost: { summary: "the connection broke before the hand-off", fix: "Wait: it is tried again by itself." },
@@ -52,8 +69,13 @@ const explanations: Record<string, Explanation> = {
   login_refused: { summary: "its login was refused", fix: "Correct the credentials and restart the relay." },
   sender_refused: {
     summary: "its sender was refused",
-    fix: "Check that this login and machine may send as SMTP_FROM or TWILIO_FROM.",
+    fix: "Check that this login and machine may send as SMTP_FROM or TWILIO_FROM, and that a US number is registered.",
   },
+  callback_refused: {
+    summary: "Twilio will not call back to the public URL",
+    fix: "Correct OUTBOX_PUBLIC_URL, or unset it for the relay.",
+  },
+  no_folder: { summary: "a folder cannot be opened", fix: "Check the folders that IMAP_URL and IMAP_SENT name." },
   quota_exceeded: { summary: "its quota is used up", fix: "Wait for the quota to renew, or raise it." },
   rate_limited: { summary: "the provider asks it to slow down", fix: "Lower its rate or its connections." },
   tls_failed: {

@@ -1,5 +1,7 @@
 import { describeError } from "@outbox/core";
-import { type Claim, claimedBody, endRest, restAccount } from "@outbox/db";
+import { callbackPath } from "@outbox/core/receipts";
+import { type Claim, claimedBody, restAccount } from "@outbox/db";
+import { callbackToken, passProbe } from "@outbox/db/receipts";
 import type { ClaimFeed } from "./claim-feed.ts";
 import type { RelayContext } from "./context.ts";
 import { decide } from "./decide.ts";
@@ -70,9 +72,10 @@ export class Sender {
     const { id, envelope, lifetimeMs } = claim;
     const recipients = claim.recipients.filter((_, index) => claim.fates[index] === "sending");
     const body = claim.body ?? (await journal.persist(() => claimedBody(sql, id)));
+    const callbackUrl = this.#link.callbackBase && (await this.#callbackUrl(this.#link.callbackBase, claim));
     let marking = false;
     try {
-      return await this.#link.send({ id, recipients, envelope, body, lifetimeMs }, () => {
+      return await this.#link.send({ id, recipients, envelope, body, lifetimeMs, callbackUrl }, () => {
         marking = true;
         return journal.mark(claim, recipients.length);
       });
@@ -80,6 +83,11 @@ export class Sender {
       // A fault of ours must end in front of a person, not hold the message for ever.
       return { kind: marking ? "unknown" : "later", reason: { code: "internal_error", message: describeError(error) } };
     }
+  }
+
+  async #callbackUrl(base: string, claim: Claim): Promise<string> {
+    const { sql, journal } = this.#context;
+    return base + callbackPath({ ...claim, token: await journal.persist(() => callbackToken(sql, claim)) });
   }
 
   async #record(claim: Claim, outcome: Outcome): Promise<void> {
@@ -99,7 +107,7 @@ export class Sender {
       this.#overdue = outcome.answer.then((answer) => this.#record({ ...claim, probe: false }, answer));
     }
     if (claim.probe && report.tried) {
-      await journal.persist(() => endRest(sql, this.#accountId));
+      await journal.persist(() => passProbe(sql, this.#accountId));
       this.#feed.wake();
     }
   }

@@ -29,7 +29,8 @@ async function linkFor(variables, defaultRecipient) {
 
 export async function smtpLink(options = {}, variables = {}) {
   const smtp = await standIn(startSmtp({ login, ...options }));
-  const settings = { SMTP_URL: smtp.url, SMTP_FROM: "support@example.com", ...variables };
+  const own = typeof variables === "function" ? variables(smtp) : variables;
+  const settings = { SMTP_URL: smtp.url, SMTP_FROM: "support@example.com", ...own };
   return { smtp, ...(await linkFor(settings, "ana@example.com")) };
 }
 

@@ -2,7 +2,7 @@ export interface SpecialAddress {
   readonly channel: "email" | "sms";
   /** A phone number, or a mail's local part and `@`. Any domain matches, and a `+tag` makes a distinct address. */
   readonly address: string;
-  readonly effect: "refuse" | "defer" | "hang";
+  readonly effect: "refuse" | "defer" | "hang" | "bounce";
   /** Only the first try for each address meets the effect. */
   readonly once: boolean;
   readonly description: string;
@@ -42,7 +42,20 @@ export const specialAddresses: readonly SpecialAddress[] = [
     once: true,
     description: "Deferred the first time (429, 20429), then accepted",
   },
-  { channel: "sms", address: "+12025550194", effect: "hang", once: false, description: "Stored, but never answered" },
+  {
+    channel: "sms",
+    address: "+12025550194",
+    effect: "hang",
+    once: false,
+    description: "Stored but never answered, then found in the list",
+  },
+  {
+    channel: "sms",
+    address: "+12025550195",
+    effect: "bounce",
+    once: false,
+    description: "Accepted, then undelivered (30003)",
+  },
 ];
 
 export interface SpecialAddressOptions {

@@ -16,14 +16,14 @@ function messages(standIn: TwilioStandIn, authToken = standIn.authToken) {
 
 test("stores a text, answers with a Message resource, and serves it by SID", async () => {
   const standIn = await start();
-  const extras = { validityPeriod: 600, statusCallback: "http://127.0.0.1/status?attempt=1" };
+  const extras = { validityPeriod: 600, statusCallback: "https://hooks.example.com/status?attempt=1" };
   const created = await messages(standIn).create({ ...text, ...extras });
   expect(created.sid).toMatch(/^SM[0-9a-f]{32}$/);
   expect(created).toMatchObject({ ...text, status: "queued", numSegments: "1", dateCreated: expect.any(Date) });
   expect(Object.values(created.toJSON())).not.toContain(undefined);
   expect(standIn.received.all).toEqual([{ ...text, ...extras, sid: created.sid, at: expect.any(Date) }]);
 
-  expect(await messages(standIn)(created.sid).fetch()).toMatchObject({ sid: created.sid, status: "sent" });
+  expect(await messages(standIn)(created.sid).fetch()).toMatchObject({ sid: created.sid, status: "queued" });
   await expect(messages(standIn)("SM".padEnd(34, "0")).fetch()).rejects.toMatchObject({ status: 404, code: 20404 });
 });
 
@@ -31,6 +31,18 @@ test("a Messaging Service answers accepted, with no sender or segments yet", asy
   const standIn = await start();
   const created = await messages(standIn).create({ to: text.to, body: "x".repeat(1600), messagingServiceSid });
   expect(created).toMatchObject({ status: "accepted", from: null, numSegments: "0", messagingServiceSid });
+});
+
+test("lists a recipient's texts newest first, in pages that the SDK can follow", async () => {
+  const standIn = await start();
+  for (const body of ["one", "two", "three"]) await messages(standIn).create({ ...text, body });
+  await messages(standIn).create({ ...text, to: "+12025550104" });
+  standIn.advance(standIn.received.all[0], { status: "undelivered", errorCode: 30005 });
+  expect(await messages(standIn).list({ to: text.to, from: text.from, pageSize: 2 })).toMatchObject([
+    { body: "three", status: "queued", dateSent: null, price: null },
+    { body: "two" },
+    { body: "one", status: "undelivered", errorCode: 30005, price: "-0.00800" },
+  ]);
 });
 
 test("refuses a wrong token", async () => {
@@ -82,7 +94,7 @@ test("holds the answer for a stored text", async () => {
   standIn.script = faultAt("stored", release.fired);
   const creating = messages(standIn).create(text);
   const { sid } = await standIn.received.waitFor(({ to }) => to === text.to);
-  expect(await Promise.race([creating, messages(standIn)(sid).fetch()])).toMatchObject({ status: "sent" });
+  expect(await Promise.race([creating, messages(standIn)(sid).fetch()])).toMatchObject({ status: "queued" });
   release.fire();
   expect(await creating).toMatchObject({ sid, status: "queued" });
 });

@@ -5,6 +5,7 @@ import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
 import { toProblem } from "../problems.ts";
 import { messageSchema, problemSchema } from "../schemas.ts";
+import { evidenceRoutes } from "./evidence.ts";
 import { policyRoutes } from "./policy.ts";
 
 /** Bounds one commit, so that large mails do not hold up the drafts behind them for long. */
@@ -16,6 +17,7 @@ const unchecked = () => (value: unknown) => ({ value });
 export function draftRoutes(app: App, context: ApiContext): void {
   const { sql, installation } = context;
   policyRoutes(app, context);
+  evidenceRoutes(app, context);
   const intake = new GroupCommit<Submission, Message | Refusal>({
     write: (submissions) => admit(sql, submissions),
     fit: (waiting) => {

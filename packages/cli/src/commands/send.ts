@@ -8,6 +8,7 @@ import { exitCodeOf } from "../exit.ts";
 import { readInput, readText } from "../input.ts";
 import { outcomeLines } from "../output/messages.ts";
 import { print } from "../output/print.ts";
+import { addBounceCommand } from "./bounce.ts";
 import { define, duration, repeated, run } from "./define.ts";
 import { awaitOutcome, reportUnqueued } from "./outcome.ts";
 
@@ -58,6 +59,7 @@ export function addSendCommand(program: Command): void {
       new Option("--wait [duration]", "wait for the outcome; only a receipt exits 0").preset("60s").argParser(duration),
     )
     .action(run(send));
+  addBounceCommand(program);
 }
 
 async function send(context: Context, options: SendOptions): Promise<number> {

@@ -1,52 +1,42 @@
-import { X509Certificate } from "node:crypto";
 import { parseMailbox, parsePhoneNumber } from "../draft/index.ts";
 import { parseDuration } from "../duration.ts";
 import type { Mailbox } from "../message.ts";
 import { Refusal, SetupError } from "../refusal.ts";
-import { Secret } from "../secret.ts";
-import { type Environment, isLoopback, requireHttps } from "./environment.ts";
+import type { Secret } from "../secret.ts";
+import { readPublicUrl } from "./common.ts";
+import { type Environment, isLoopback, isOff, required, requireHttps } from "./environment.ts";
+import { type Limits, type Rate, usualMailLimits } from "./known-providers.ts";
+import { readSmtpLogin } from "./mail-login.ts";
+import { type ImapSettings, type MailServer, readImap, readMailServer } from "./mail-server.ts";
 
-export interface Rate {
-  limit: number;
-  windowMs: number;
-}
+export type { Rate } from "./known-providers.ts";
+export type { MailLogin, OAuth } from "./mail-login.ts";
+export type { ImapSettings } from "./mail-server.ts";
 
-interface CommonAccountSettings {
+interface CommonAccountSettings extends Limits {
   name: string;
-  /** Across all relays together. */
-  connections: number;
-  rate?: Rate;
 }
 
-export interface SmtpAccount extends CommonAccountSettings {
+export interface SmtpAccount extends CommonAccountSettings, MailServer {
   channel: "email";
-  host: string;
-  port: number;
-  tls: "implicit" | "starttls" | "if offered" | "off";
-  /** A private certificate authority, in PEM. */
-  ca?: string;
-  login?: { user: string; password: Secret };
   from: Mailbox;
+  /** The mailbox that its bounces come to. */
+  imap?: ImapSettings;
 }
 
 export interface TwilioAccount extends CommonAccountSettings {
   channel: "sms";
   origin: string;
   accountSid: string;
-  authToken: Secret;
+  /** An API key and its secret, or the account's SID and auth token. */
+  login: { user: string; password: Secret };
+  /** Set if Twilio is asked to call back. It signs with the auth token, whatever the login. */
+  callbacks?: { publicUrl: string; authToken: Secret };
   /** A number, a short code, or a Messaging Service's SID. */
   from: string;
 }
 
 export type AccountSettings = SmtpAccount | TwilioAccount;
-
-type Limits = Pick<CommonAccountSettings, "connections" | "rate">;
-
-/** Microsoft 365 refuses what goes beyond these. */
-const microsoft = {
-  hosts: /^smtp(-legacy)?\.office365\.com\.?$/i,
-  limits: { connections: 3, rate: { limit: 30, windowMs: 60_000 } },
-};
 
 const longestRateWindowMs = 31 * 86_400_000;
 
@@ -65,7 +55,13 @@ function accountSuffixes(env: Environment, main: string, others: string[]): stri
 
 export function readAccounts(env: Environment): AccountSettings[] {
   const smtp = accountSuffixes(env, "SMTP_URL", ["SMTP_FROM", "SMTP_PASSWORD"]);
-  const twilio = accountSuffixes(env, "TWILIO_ACCOUNT_SID", ["TWILIO_FROM", "TWILIO_AUTH_TOKEN"]);
+  const twilio = accountSuffixes(env, "TWILIO_ACCOUNT_SID", ["TWILIO_FROM", "TWILIO_AUTH_TOKEN", "TWILIO_API_KEY"]);
+  const stray = accountSuffixes(env, "IMAP_URL", []).find(
+    (suffix) => !smtp.includes(suffix) && !isOff(env.text(`IMAP_URL${suffix}`)),
+  );
+  if (stray !== undefined) {
+    throw new SetupError(`IMAP_URL${stray} is set, but not SMTP_URL${stray}, whose bounces it would read.`);
+  }
   const accounts = [
     ...smtp.map((suffix) => readSmtpAccount(env, suffix)),
     ...twilio.map((suffix) => readTwilioAccount(env, suffix)),
@@ -74,6 +70,7 @@ export function readAccounts(env: Environment): AccountSettings[] {
     throw new SetupError(
       "No account is set up to send from. For mail, set SMTP_URL, SMTP_USER, SMTP_PASSWORD and SMTP_FROM. " +
         "For texts, set TWILIO_ACCOUNT_SID, TWILIO_AUTH_TOKEN and TWILIO_FROM. " +
+        "To be asked for them, run: outbox init. " +
         "To try it without an account, run: outbox up --sandbox",
     );
   }
@@ -90,51 +87,13 @@ function readSmtpAccount(env: Environment, suffix: string): SmtpAccount {
       `${urlName} takes only a login, host and port, as in ${example}. Put a password that has # / or ? in SMTP_PASSWORD${suffix}.`,
     );
   }
-  const implicit = url.protocol === "smtps:" || url.port === "465";
-  const ca = readAuthority(env, `SMTP_CA${suffix}`);
-  const login = readSmtpLogin(env, suffix, url);
-  // A local server often has a certificate that nobody trusts, and still takes a login only after STARTTLS.
-  const usual = !isLoopback(url) || ca ? "required" : login ? "if offered" : "off";
-  const tls = env.choice(`SMTP_TLS${suffix}`, ["required", "off"]) ?? usual;
+  const server = readMailServer(env, "SMTP", suffix, url, readSmtpLogin(env, suffix, url));
   return {
     channel: "email",
-    ...readCommon(env, "SMTP", suffix, microsoft.hosts.test(url.hostname) ? microsoft.limits : { connections: 5 }),
-    host: url.hostname.replace(/^\[|\]$/g, ""),
-    port: Number(url.port || (implicit ? 465 : 587)),
-    tls: implicit ? "implicit" : tls === "required" ? "starttls" : tls,
-    ca,
-    login,
+    ...readCommon(env, "SMTP", suffix, usualMailLimits(server.host, server.login?.user)),
+    ...server,
     from: readSender(env, `SMTP_FROM${suffix}`, "Support <support@example.com>", parseMailbox),
-  };
-}
-
-/** Node ignores an authority that it cannot read, and the server would get the blame. */
-function readAuthority(env: Environment, name: string): string | undefined {
-  const pem = env.secret(name)?.reveal();
-  try {
-    if (pem) new X509Certificate(pem);
-    return pem;
-  } catch (cause) {
-    throw new SetupError(`${name} must be a certificate in PEM form. Give a file's path as ${name}_FILE.`, { cause });
-  }
-}
-
-function readSmtpLogin(env: Environment, suffix: string, url: URL): SmtpAccount["login"] {
-  const fromUrl = (part: string): string | undefined => {
-    try {
-      return decodeURIComponent(part) || undefined;
-    } catch {
-      throw new SetupError(
-        `The login in SMTP_URL${suffix} has a bare %. Write it as %25, or use SMTP_PASSWORD${suffix}.`,
-      );
-    }
-  };
-  const user = env.secret(`SMTP_USER${suffix}`)?.reveal() ?? fromUrl(url.username);
-  const password = env.secret(`SMTP_PASSWORD${suffix}`)?.reveal() ?? fromUrl(url.password);
-  if (user === undefined && password === undefined) return undefined;
-  return {
-    user: required(`SMTP_USER${suffix}`, user, "the name that the password belongs to"),
-    password: new Secret(required(`SMTP_PASSWORD${suffix}`, password, "the password of the SMTP user")),
+    imap: readImap(env, suffix, server),
   };
 }
 
@@ -150,16 +109,36 @@ function readTwilioAccount(env: Environment, suffix: string): TwilioAccount {
     throw new SetupError(`${urlName} takes only a host and port, as in ${twilio}.`);
   }
   const tokenName = `TWILIO_AUTH_TOKEN${suffix}`;
+  const authToken = env.secret(tokenName);
+  const publicUrl = readPublicUrl(env);
   return {
     channel: "sms",
     ...readCommon(env, "TWILIO", suffix, { connections: 10 }),
     origin: url.origin,
     accountSid,
-    authToken: required(tokenName, env.secret(tokenName), "the auth token from Twilio's console"),
+    login: readApiKey(env, suffix) ?? {
+      user: accountSid,
+      password: required(tokenName, authToken, "the auth token from Twilio's console"),
+    },
+    callbacks: authToken && publicUrl && canCall(url, new URL(publicUrl)) ? { publicUrl, authToken } : undefined,
     from: readSender(env, `TWILIO_FROM${suffix}`, "+12025550100, or a Messaging Service's SID", (text) =>
       /^(MG[0-9a-fA-F]{32}|\d{5,6})$/.test(text) ? text : parsePhoneNumber(text),
     ),
   };
+}
+
+function readApiKey(env: Environment, suffix: string): TwilioAccount["login"] | undefined {
+  const [keyName, secretName] = [`TWILIO_API_KEY${suffix}`, `TWILIO_API_SECRET${suffix}`];
+  const [key, secret] = [env.secret(keyName)?.reveal(), env.secret(secretName)];
+  if (!key && !secret) return undefined;
+  if (!key || !/^SK[0-9a-fA-F]{32}$/.test(key))
+    throw new SetupError(`${keyName} must be SK followed by 32 hex digits.`);
+  return { user: key, password: required(secretName, secret, "the secret that Twilio showed with the key") };
+}
+
+/** The public URL may be meant only for links in alarms, and Twilio refuses a text whose callback it cannot use. */
+function canCall(twilio: URL, outbox: URL): boolean {
+  return isLoopback(twilio) || (!isLoopback(outbox) && /^[^_]+\.[^_]+$/.test(outbox.hostname));
 }
 
 function readCommon(env: Environment, prefix: string, suffix: string, usual: Limits): CommonAccountSettings {
@@ -168,13 +147,14 @@ function readCommon(env: Environment, prefix: string, suffix: string, usual: Lim
   return {
     name: suffix.slice(1).toLowerCase() || "default",
     connections: env.integer(`${prefix}_CONNECTIONS${suffix}`, usual.connections, 1, 256),
-    rate: readRate(env, `${prefix}_RATE${suffix}`) ?? usual.rate,
+    rate: readRate(env, `${prefix}_RATE${suffix}`, usual.rate),
   };
 }
 
-function readRate(env: Environment, name: string): Rate | undefined {
+function readRate(env: Environment, name: string, usual: Rate | undefined): Rate | undefined {
   const text = env.text(name);
-  if (text === undefined) return undefined;
+  if (text === undefined) return usual;
+  if (isOff(text)) return undefined;
   const [, limit, count, unit] = /^([1-9]\d{0,8}) ?\/ ?([\d.]*)(\w+)$/.exec(text) ?? [];
   const windowMs = parseDuration(`${count || 1}${unit}`);
   if (!windowMs || windowMs > longestRateWindowMs) {
@@ -190,9 +170,4 @@ function readSender<Sender>(env: Environment, name: string, example: string, par
     if (!(cause instanceof Refusal)) throw cause;
     throw new SetupError(`${name} must be a sender such as ${example}. ${cause.message}`, { cause });
   }
-}
-
-function required<Value>(name: string, value: Value | undefined, example: string): Value {
-  if (value === undefined) throw new SetupError(`${name} is not set. It should be: ${example}`);
-  return value;
 }

@@ -79,3 +79,13 @@ export function requireHttps(name: string, url: URL): void {
     throw new SetupError(`${name} must start with https://. Plain HTTP is allowed only on loopback.`);
   }
 }
+
+export function required<Value>(name: string, value: Value | undefined, example: string): Value {
+  if (value === undefined) throw new SetupError(`${name} is not set. It should be: ${example}`);
+  return value;
+}
+
+/** How a setting that has a default is switched off. */
+export function isOff(text: string | undefined): boolean {
+  return /^(none|off)$/i.test(text ?? "");
+}

@@ -15,6 +15,8 @@ export interface RelaySettings {
   backoffMs: number;
   /** How long a provider may stay silent at any one step. */
   timeoutMs: number;
+  /** How long after a hand-off the provider is first asked what became of the message. */
+  pollMs: number;
 }
 
 export function readRelaySettings(env: Environment): RelaySettings {
@@ -24,6 +26,7 @@ export function readRelaySettings(env: Environment): RelaySettings {
     attempts: env.integer("RELAY_ATTEMPTS", 8, 1, 1000),
     backoffMs: env.duration("RELAY_BACKOFF", 30_000, 1),
     timeoutMs: env.duration("RELAY_TIMEOUT", 30_000, 100, 600_000),
+    pollMs: env.duration("RELAY_POLL", 2000, 10, 3_600_000),
     operatorEmail: readOperatorEmail(env),
     accounts: readAccounts(env),
   };

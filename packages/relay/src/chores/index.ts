@@ -1,6 +1,7 @@
 import { coalesced, describeError } from "@outbox/core";
 import { admitIntake, exemptOperator, listen, type NotificationChannel, tidyUp } from "@outbox/db";
 import type { RelayContext } from "../context.ts";
+import { receiptChores } from "./receipts.ts";
 import { watchTheWatchdog } from "./watch-the-watchdog.ts";
 
 /** Recurring work beside sending. Every relay runs it, so it must be safe to run many times at once. */
@@ -10,6 +11,8 @@ export interface Chore {
   wakesOn?: NotificationChannel;
   /** Resolves to true if there is more to do at once. */
   run(): Promise<unknown>;
+  /** Lets go of any connection of its own. */
+  stop?(): void;
 }
 
 function choresOf(context: RelayContext): Chore[] {
@@ -23,6 +26,7 @@ function choresOf(context: RelayContext): Chore[] {
       run: async () => (await admitIntake(sql, actor)) > 0,
     },
     { name: "tidying", everyMs: 60_000, run: () => tidyUp(sql) },
+    ...receiptChores(context),
   ];
   if (operatorEmail) {
     chores.push(
@@ -40,7 +44,8 @@ function choresOf(context: RelayContext): Chore[] {
 /** Returns the function that stops them. Each has its own timer, so a stuck one delays nothing else. */
 export function startChores(context: RelayContext): () => void {
   let stopped = false;
-  const timers = choresOf(context).map(({ name, everyMs, wakesOn, run }) => {
+  const chores = choresOf(context);
+  const timers = chores.map(({ name, everyMs, wakesOn, run }) => {
     let failing = false;
     const trigger = coalesced(async () => {
       try {
@@ -58,5 +63,6 @@ export function startChores(context: RelayContext): () => void {
   return () => {
     stopped = true;
     for (const timer of timers) clearInterval(timer);
+    for (const chore of chores) chore.stop?.();
   };
 }

@@ -7,6 +7,8 @@ export interface Outgoing {
   envelope: Envelope;
   body: Body;
   lifetimeMs: number;
+  /** Where the provider is to report on this attempt. */
+  callbackUrl?: string;
 }
 
 /** Commits the hand-off mark. Unless it gives true, the last byte that would make the provider act stays unsent. */
@@ -31,6 +33,8 @@ export type Outcome = Verdict & { rejected?: Map<string, Failure> };
 
 /** At most one socket to a provider, opened when first needed and kept for the next message. */
 export interface Link {
+  /** The public URL, if this provider is to call back. */
+  readonly callbackBase?: string;
   /** One at a time. Never rejects, and never repeats a request by itself. */
   send(outgoing: Outgoing, handOff: HandOff): Promise<Outcome>;
   /** Ends a send that has not been handed off, and any later one, as `withheld`. */

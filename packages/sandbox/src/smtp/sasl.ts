@@ -1,7 +1,7 @@
 import type { SmtpLogin } from "./types.ts";
 import type { Wire } from "./wire.ts";
 
-/** Runs the exchange that follows AUTH (RFC 4954). Gives nothing for a mechanism other than PLAIN or LOGIN. */
+/** Runs the exchange that follows AUTH (RFC 4954). Gives nothing for a mechanism other than PLAIN, LOGIN or XOAUTH2. */
 export async function readLogin(wire: Wire, argument: string): Promise<SmtpLogin | undefined> {
   const [mechanism = "", initialResponse] = argument.split(" ");
   switch (mechanism.toUpperCase()) {
@@ -14,6 +14,10 @@ export async function readLogin(wire: Wire, argument: string): Promise<SmtpLogin
         user: await challenge(wire, "Username:", initialResponse),
         password: await challenge(wire, "Password:"),
       };
+    case "XOAUTH2": {
+      const [user = "", bearer = ""] = (await challenge(wire, "", initialResponse)).split("\x01");
+      return { user: user.replace(/^user=/, ""), password: bearer.replace(/^auth=Bearer /, ""), oauth: true };
+    }
     default:
       return undefined;
   }

@@ -116,8 +116,9 @@ export class Session {
     const extensions = ["8BITMIME", "ENHANCEDSTATUSCODES"];
     if (this.#service.options.pipelining ?? true) extensions.unshift("PIPELINING");
     if (this.#offersUtf8) extensions.push("SMTPUTF8");
+    const { login } = this.#service.options;
     if (this.#offersStartTls) extensions.push("STARTTLS");
-    else if (this.#service.options.login) extensions.push("AUTH PLAIN LOGIN");
+    else if (login) extensions.push(login.oauth ? "AUTH XOAUTH2" : "AUTH PLAIN LOGIN");
     return extensions;
   }
 
@@ -148,7 +149,7 @@ export class Session {
 
     const answer =
       (await this.#ask({ step: "auth", connection: this.#connection, user: given.user })) ??
-      (given.user === login.user && given.password === login.password
+      (given.user === login.user && given.password === login.password && !given.oauth === !login.oauth
         ? reply(235, "2.7.0 logged in to the sandbox")
         : reply(535, "5.7.8 wrong user or password for the sandbox"));
     this.#loggedIn = isPositive(answer);
@@ -178,7 +179,7 @@ export class Session {
 
     const fault = await this.#ask({ step: "rcpt", connection: this.#connection, address });
     const effect = fault ? undefined : this.#service.effectOf(address);
-    const answer = fault ?? (effect ? specialReplies[effect] : ok);
+    const answer = fault ?? (effect && effect !== "bounce" ? specialReplies[effect] : ok);
     if (effect === "hang") envelope.hangsOnceStored = true;
     if (isPositive(answer)) envelope.recipients.push(address);
     return answer;

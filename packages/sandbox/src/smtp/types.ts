@@ -51,10 +51,12 @@ export type SmtpScript = Script<SmtpStep, SmtpFault>;
 export interface SmtpLogin {
   user: string;
   password: string;
+  /** The password is an access token, which only XOAUTH2 may carry. */
+  oauth?: boolean;
 }
 
 export interface SmtpOptions extends StandInOptions<ReceivedMail, SmtpStep, SmtpFault>, SpecialAddressOptions {
-  /** Requires AUTH PLAIN or LOGIN, which with `starttls` is offered only after the upgrade. */
+  /** Requires AUTH, which with `starttls` is offered only after the upgrade. */
   login?: SmtpLogin;
   tls?: { mode: "starttls" | "implicit"; key: string | Buffer; cert: string | Buffer };
   /** Offered by default. A non-ASCII address is refused unless MAIL declared it. */

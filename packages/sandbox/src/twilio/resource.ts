@@ -1,30 +1,35 @@
-import type { ReceivedText } from "./types.ts";
+import type { Progress, ReceivedText } from "./types.ts";
 
 export const apiVersion = "2010-04-01";
+
+/** Made up, and of about the real size. */
+const segmentPrice = 0.008;
 
 /** Twilio's Message resource. A Messaging Service has chosen no sender yet when it answers `accepted`. */
 export function messageResource(
   accountSid: string,
   text: ReceivedText,
-  status: "accepted" | "queued" | "sent",
+  { status, errorCode }: Progress,
 ): Record<string, unknown> {
   const path = `/${apiVersion}/Accounts/${accountSid}/Messages/${text.sid}`;
   const date = text.at.toUTCString().replace("GMT", "+0000");
+  const left = ["sent", "delivered", "undelivered"].includes(status);
+  const segments = status === "accepted" ? 0 : estimateSegments(text.body);
   return {
     account_sid: accountSid,
     api_version: apiVersion,
     body: text.body,
     date_created: date,
-    date_sent: status === "sent" ? date : null,
+    date_sent: left ? date : null,
     date_updated: date,
     direction: "outbound-api",
-    error_code: null,
-    error_message: null,
+    error_code: errorCode ?? null,
+    error_message: errorCode ? "Not delivered (sandbox)" : null,
     from: text.from ?? null,
     messaging_service_sid: text.messagingServiceSid ?? null,
     num_media: "0",
-    num_segments: String(status === "accepted" ? 0 : estimateSegments(text.body)),
-    price: null,
+    num_segments: String(segments),
+    price: left ? (-segmentPrice * segments).toFixed(5) : null,
     price_unit: "USD",
     sid: text.sid,
     status,

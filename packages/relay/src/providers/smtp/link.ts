@@ -1,6 +1,8 @@
-import { Secret, withDeadline } from "@outbox/core";
+import { type Reason, withDeadline } from "@outbox/core";
 import type { SmtpAccount } from "@outbox/core/settings";
-import { type HandOff, type Link, type Outcome, type Outgoing, sanitiser, type Verdict } from "../provider.ts";
+import { AccountTrouble, Credentials } from "../credentials.ts";
+import type { HandOff, Link, Outcome, Outgoing, Verdict } from "../provider.ts";
+import { messageIdOf } from "./message-id.ts";
 import { renderMail } from "./render.ts";
 import { classifyOpeningError, Session } from "./session.ts";
 import { Transaction } from "./transaction.ts";
@@ -10,7 +12,7 @@ const nonAscii = /[^\x20-\x7e]/;
 export class SmtpLink implements Link {
   readonly #account: SmtpAccount;
   readonly #timeoutMs: number;
-  readonly #sanitise: (text: string) => string;
+  readonly #credentials: Credentials;
   #session?: Session;
   #transaction?: Transaction;
   #withdrawn = false;
@@ -18,7 +20,7 @@ export class SmtpLink implements Link {
   constructor(account: SmtpAccount, timeoutMs: number) {
     this.#account = account;
     this.#timeoutMs = timeoutMs;
-    this.#sanitise = sanitiser(loginForms(account));
+    this.#credentials = new Credentials(account.login, timeoutMs);
   }
 
   async send(outgoing: Outgoing, handOff: HandOff): Promise<Outcome> {
@@ -33,12 +35,17 @@ export class SmtpLink implements Link {
       const message = "An address has letters beyond ASCII before its @, and this server does not offer SMTPUTF8.";
       return { kind: "refused", reason: { code: "needs_smtputf8", message } };
     }
-    // The same on every attempt, so that a mailbox or a bounce can be matched to the message.
-    const messageId = `<${id}@${from.address.slice(from.address.lastIndexOf("@") + 1)}>`;
+    const messageId = messageIdOf(id, from);
     const raw = renderMail({ from, messageId, date: new Date(), envelope, body });
     const mail = { from: from.address, to: recipients, messageId, raw };
-    this.#transaction = new Transaction(session, mail, handOff, this.#timeoutMs, this.#sanitise);
+    this.#transaction = new Transaction(session, mail, handOff, this.#timeoutMs, this.#credentials.sanitise);
     return this.#transaction.outcome;
+  }
+
+  /** Connects and logs in, without a word about any message. Gives what went wrong. */
+  async check(): Promise<Reason | undefined> {
+    const session = await this.#prepare();
+    return "reason" in session ? session.reason : undefined;
   }
 
   withdraw(): void {
@@ -63,13 +70,17 @@ export class SmtpLink implements Link {
       return this.#session;
     }
     this.#session?.connection.close();
+    const proof = await this.#credentials.proof().catch((error: AccountTrouble) => error);
     if (this.#withdrawn) return { kind: "withheld" };
-    const session = new Session(this.#account, this.#timeoutMs);
+    if (proof instanceof AccountTrouble) return { kind: "account", reason: proof.reason };
+    const session = new Session(this.#account, proof, this.#timeoutMs);
     this.#session = session;
     const error = await withDeadline(session.opened, this.#timeoutMs, "The server").catch((late: Error) => late);
     if (!error) return session;
     session.connection.close();
-    return classifyOpeningError(error, this.#sanitise);
+    const failure = classifyOpeningError(error, this.#credentials.sanitise);
+    if (failure.reason.code === "login_refused") this.#credentials.refused();
+    return failure;
   }
 
   #reset(session: Session): Promise<boolean> {
@@ -84,14 +95,4 @@ export class SmtpLink implements Link {
 function needsUtf8(sender: string, { recipients, envelope }: Outgoing): boolean {
   const inHeaders = [...envelope.to, ...(envelope.cc ?? []), ...(envelope.replyTo ?? [])].map(({ address }) => address);
   return nonAscii.test([sender, ...recipients, ...inHeaders].join());
-}
-
-/** The password as it is, and as AUTH LOGIN and AUTH PLAIN put it on the wire. */
-function loginForms({ login }: SmtpAccount): Secret[] {
-  if (!login) return [];
-  const password = login.password.reveal();
-  const encoded = [`\0${login.user}\0${password}`, password].map(
-    (text) => new Secret(Buffer.from(text).toString("base64")),
-  );
-  return [...encoded, login.password];
 }

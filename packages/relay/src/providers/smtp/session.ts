@@ -1,6 +1,8 @@
 import { withDeadline } from "@outbox/core";
 import type { SmtpAccount } from "@outbox/core/settings";
 import SMTPConnection, { type SMTPError } from "nodemailer/lib/smtp-connection";
+import XOAuth2 from "nodemailer/lib/xoauth2";
+import type { Proof } from "../credentials.ts";
 import type { Failure } from "../provider.ts";
 import { classifyReply, isFailureReply } from "./replies.ts";
 
@@ -17,7 +19,7 @@ export class Session {
   /** Replaced by whoever is waiting for the server. `close()` calls no callback, so this is their only sure news. */
   onEnd: (error: SMTPError) => void = () => {};
 
-  constructor(account: SmtpAccount, timeoutMs: number) {
+  constructor(account: SmtpAccount, proof: Proof | undefined, timeoutMs: number) {
     const connection = new SMTPConnection({
       host: account.host,
       port: account.port,
@@ -50,9 +52,9 @@ export class Session {
       connection.connect((error) => {
         if (error) return resolve(error);
         this.supportsUtf8 = /^250[ -]SMTPUTF8\b/im.test(connection.lastServerResponse || "");
-        if (!account.login) return resolve(undefined);
-        const { user, password } = account.login;
-        connection.login({ user, pass: password.reveal() }, (error) => resolve(error ?? undefined));
+        if (!proof) return resolve(undefined);
+        const login = "pass" in proof ? { ...proof } : { user: proof.user, oauth2: new XOAuth2({ ...proof }) };
+        connection.login(login, (error) => resolve(error ?? undefined));
       });
     });
   }

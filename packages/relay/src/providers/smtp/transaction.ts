@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import type { SMTPConnectionSendInfo, SMTPEnvelope, SMTPError } from "nodemailer/lib/smtp-connection";
 import type { Failure, HandOff, Outcome, Verdict } from "../provider.ts";
+import { sesMessageId } from "./message-id.ts";
 import { classifyReply, isFailureReply, type Step } from "./replies.ts";
 import type { Session } from "./session.ts";
 
@@ -87,7 +88,8 @@ export class Transaction {
       this.#finish(this.#senseless(response));
       return;
     }
-    const id = serverMessageId ? this.#sanitise(serverMessageId) : this.#mail.messageId;
+    const replacement = serverMessageId ?? sesMessageId(response);
+    const id = replacement ? this.#sanitise(replacement) : this.#mail.messageId;
     this.#finish(
       { kind: "accepted", receipt: { provider: "smtp", id, response: this.#sanitise(response) } },
       "complete",

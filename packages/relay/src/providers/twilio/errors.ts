@@ -4,9 +4,13 @@ const classes: [kind: Failure["kind"], code: string, twilioCodes: number[]][] = 
   ["account", "login_refused", [20003, 20005, 20404, 30002]],
   ["account", "sender_refused", [21212, 21606, 21608, 21659, 21660, 21701, 21703, 30032, 30034]],
   ["account", "rate_limited", [20429, 21611, 30001]],
+  ["account", "callback_refused", [21609]],
   ["refused", "opted_out", [21610]],
   ["refused", "country_not_enabled", [21408]],
-  ["refused", "recipient_refused", [21211, 21612, 21614]],
+  ["refused", "recipient_refused", [21211, 21612, 21614, 30004, 30005, 30006]],
+  ["refused", "unreachable", [30003]],
+  ["refused", "policy_refused", [30007]],
+  ["refused", "delivery_expired", [30036]],
   ["refused", "too_large", [21617]],
 ];
 
@@ -15,7 +19,11 @@ export function classifyError(status: number, twilioCode: unknown, message: stri
   if (status < 400 || status >= 500) return undefined;
   const known = status === 429 ? 20429 : status === 401 ? 20003 : twilioCode;
   if (typeof known !== "number") return undefined;
-  // Twilio adds and changes codes, so one that is not listed is still a refusal.
-  const [kind, code] = classes.find(([, , codes]) => codes.includes(known)) ?? ["refused", "content_refused"];
+  return classifyCode(known, message, "content_refused");
+}
+
+/** Twilio adds and changes codes, so one that is not listed is still a refusal. */
+export function classifyCode(twilioCode: number, message: string, otherwise: string): Failure {
+  const [kind, code] = classes.find(([, , codes]) => codes.includes(twilioCode)) ?? ["refused", otherwise];
   return { kind, reason: { code, message } };
 }

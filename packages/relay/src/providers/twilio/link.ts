@@ -1,39 +1,43 @@
-import { describeError, Secret } from "@outbox/core";
+import { describeError } from "@outbox/core";
 import type { TwilioAccount } from "@outbox/core/settings";
 import twilio, { type Twilio } from "twilio";
-import { type HandOff, type Link, type Outcome, type Outgoing, sanitiser } from "../provider.ts";
+import type { HandOff, Link, Outcome, Outgoing } from "../provider.ts";
+import { isMessageSid, twilioSanitiser } from "./api.ts";
 import { classifyError } from "./errors.ts";
 import { GatedHttp } from "./gated-http.ts";
 
 const longestValiditySeconds = 36_000;
 
 export class TwilioLink implements Link {
+  readonly callbackBase?: string;
   readonly #http: GatedHttp;
   readonly #client: Twilio;
   readonly #sender: { from: string } | { messagingServiceSid: string };
   readonly #sanitise: (text: string) => string;
 
-  constructor({ origin, accountSid, authToken, from }: TwilioAccount, timeoutMs: number) {
+  constructor(account: TwilioAccount, timeoutMs: number) {
+    const { origin, accountSid, login, from } = account;
+    this.callbackBase = account.callbacks?.publicUrl;
     this.#http = new GatedHttp(origin, timeoutMs);
     // The SDK types this option as its own class, and calls only `request`.
-    this.#client = twilio(accountSid, authToken.reveal(), { httpClient: this.#http as never });
+    this.#client = twilio(login.user, login.password.reveal(), { accountSid, httpClient: this.#http as never });
     this.#sender = from.startsWith("MG") ? { messagingServiceSid: from } : { from };
-    const basic = new Secret(Buffer.from(`${accountSid}:${authToken.reveal()}`).toString("base64"));
-    this.#sanitise = sanitiser([basic, authToken]);
+    this.#sanitise = twilioSanitiser(account);
   }
 
-  async send({ recipients, body, lifetimeMs }: Outgoing, handOff: HandOff): Promise<Outcome> {
+  async send({ recipients, body, lifetimeMs, callbackUrl }: Outgoing, handOff: HandOff): Promise<Outcome> {
     this.#http.begin(handOff);
     try {
       const { sid, status } = await this.#client.messages.create({
         ...this.#sender,
         to: recipients[0] as string,
         body: body.text,
+        statusCallback: callbackUrl,
         // A text must not outlive its expiry in Twilio's queue either.
         validityPeriod: Math.min(longestValiditySeconds, Math.max(1, Math.ceil(lifetimeMs / 1000))),
       });
       // The SDK also resolves on a body of `{}`.
-      if (!/^(SM|MM)[0-9a-f]{32}$/i.test(sid)) throw new Error("Twilio's answer has no message SID.");
+      if (!isMessageSid(sid)) throw new Error("Twilio's answer has no message SID.");
       return { kind: "accepted", receipt: { provider: "twilio", id: sid, response: this.#sanitise(String(status)) } };
     } catch (error) {
       return this.#explain(error);

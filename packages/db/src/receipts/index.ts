@@ -1,0 +1,3 @@
+export * from "./following.ts";
+export * from "./mail.ts";
+export * from "./texts.ts";

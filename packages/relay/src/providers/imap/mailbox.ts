@@ -1,0 +1,152 @@
+import { describeError, withDeadline } from "@outbox/core";
+import { reportBytesRead } from "@outbox/core/receipts";
+import type { ImapSettings } from "@outbox/core/settings";
+import type { MailboxPlace } from "@outbox/db/receipts";
+import type { ImapFlow, MailboxObject } from "imapflow";
+import { AccountTrouble, Credentials } from "../credentials.ts";
+import { Fields } from "../reports/fields.ts";
+import { mayBeReport, tellingHeaders } from "../reports/read.ts";
+
+const mailsPerTurn = 200;
+/** Where there is no place to go on from. Mail servers give up on a delivery after about five days. */
+const lookBackMs = 7 * 86_400_000;
+
+interface Connection {
+  client: ImapFlow;
+  reportFolders: string[];
+  sentFolder?: string;
+}
+
+/** One IMAP connection, kept between turns. Folders are opened read-only, so not even a flag changes. */
+export class Mailbox {
+  readonly intervalMs: number;
+  closed = false;
+  readonly #settings: ImapSettings;
+  readonly #timeoutMs: number;
+  readonly #credentials: Credentials;
+  #client?: ImapFlow;
+  #connection?: Connection;
+
+  constructor(settings: ImapSettings, timeoutMs: number) {
+    this.intervalMs = settings.intervalMs;
+    this.#settings = settings;
+    this.#timeoutMs = timeoutMs;
+    this.#credentials = new Credentials(settings.login, timeoutMs);
+  }
+
+  /** Logs in and opens each folder. Rejects with a AccountTrouble. */
+  async check(): Promise<Omit<Connection, "client">> {
+    const { client, ...folders } = await this.#connect();
+    for (const folder of [...folders.reportFolders, folders.sentFolder ?? []].flat()) await this.#open(client, folder);
+    return folders;
+  }
+
+  /** Moves `place` past each mail once it is stored. Of other mail only a few headers are read. True if more waits. */
+  async readReports(place: MailboxPlace, store: (raw: Buffer) => Promise<unknown>): Promise<boolean> {
+    const { client, reportFolders } = await this.#connect();
+    const { host, login } = this.#settings;
+    let more = false;
+    for (const folder of reportFolders) {
+      const { uidValidity, uidNext } = await this.#open(client, folder);
+      const key = `${login.user}@${host}/${folder}`;
+      const validity = String(uidValidity);
+      const last = place[key]?.validity === validity ? place[key].uid : undefined;
+      if (last !== undefined && uidNext <= last + 1) continue;
+
+      const range = last === undefined ? { since: new Date(Date.now() - lookBackMs) } : { uid: `${last + 1}:*` };
+      // A range that ends in * always holds the newest mail, even one that is before its start.
+      const waiting = (await this.#search(client, range)).filter((uid) => uid > (last ?? 0)).sort((a, b) => a - b);
+      const batch = waiting.slice(0, mailsPerTurn);
+      const mails =
+        batch.length > 0 ? await this.#ask(client.fetchAll(batch, { headers: tellingHeaders }, { uid: true })) : [];
+      for (const { uid, headers } of mails.sort((a, b) => a.uid - b.uid)) {
+        if (mayBeReport(new Fields(String(headers ?? "")))) {
+          const query = { source: { maxLength: reportBytesRead } };
+          const mail = await this.#ask(client.fetchOne(String(uid), query, { uid: true }));
+          if (mail !== false && mail.source) await store(mail.source);
+        }
+        place[key] = { validity, uid };
+      }
+      const done = waiting.length === batch.length;
+      place[key] = { validity, uid: Math.max(batch.at(-1) ?? last ?? 0, done ? (uidNext || 1) - 1 : 0) };
+      more ||= !done;
+    }
+    return more;
+  }
+
+  /** Nothing if the account has no Sent folder. */
+  async countSent(messageId: string): Promise<{ copies: number; folder: string } | undefined> {
+    const { client, sentFolder: folder } = await this.#connect();
+    if (!folder) return undefined;
+    await this.#open(client, folder);
+    // Microsoft 365 may put its own Message-ID in place of ours, which it then keeps in a header of its own.
+    const or = ["message-id", "x-microsoft-original-message-id"].map((name) => ({ header: { [name]: messageId } }));
+    return { copies: (await this.#search(client, { or })).length, folder };
+  }
+
+  close(): void {
+    this.closed = true;
+    this.#client?.close();
+  }
+
+  async #connect(): Promise<Connection> {
+    if (this.#connection?.client.usable) return this.#connection;
+    const { host, port, tls, ca, folder, sentFolder } = this.#settings;
+    const [{ ImapFlow }, auth] = await Promise.all([import("imapflow"), this.#credentials.proof()]);
+    if (this.closed) throw new AccountTrouble("connection_failed", "The relay is stopping.");
+    const client = new ImapFlow({
+      host,
+      port,
+      auth,
+      secure: tls === "implicit",
+      doSTARTTLS: tls === "if offered" || tls === "implicit" ? undefined : tls === "starttls",
+      tls: { ca, rejectUnauthorized: tls !== "if offered" },
+      logger: false,
+      disableAutoIdle: true,
+    });
+    this.#client = client;
+    // The command that is under way fails too, and the next turn connects again.
+    client.on("error", () => {});
+    await this.#ask(client.connect());
+    const listed = await this.#ask(client.list());
+    const marked = (use: string): string | undefined => listed.find(({ specialUse }) => specialUse === use)?.path;
+    this.#connection = {
+      client,
+      reportFolders: folder ? [folder] : ["INBOX", marked("\\Junk") ?? []].flat(),
+      sentFolder: sentFolder ?? marked("\\Sent"),
+    };
+    return this.#connection;
+  }
+
+  #open(client: ImapFlow, folder: string): Promise<MailboxObject> {
+    return this.#ask(client.mailboxOpen(folder, { readOnly: true }));
+  }
+
+  /** imapflow gives false for a search that failed, which must not pass for "no mail". */
+  async #search(client: ImapFlow, query: Parameters<ImapFlow["search"]>[0]): Promise<number[]> {
+    const uids = await this.#ask(client.search(query, { uid: true }));
+    if (!Array.isArray(uids)) throw new AccountTrouble("connection_failed", "The server did not answer a search.");
+    return uids;
+  }
+
+  async #ask<Answer>(command: Promise<Answer>): Promise<Answer> {
+    try {
+      return await withDeadline(command, this.#timeoutMs, "The IMAP server");
+    } catch (error) {
+      this.#client?.close();
+      const { authenticationFailed, mailboxMissing, tlsFailed, responseText } = error as Record<string, unknown>;
+      const message = this.#credentials.sanitise(
+        String(responseText || (error as Error).message || describeError(error)),
+      );
+      if (authenticationFailed) {
+        this.#credentials.refused();
+        throw new AccountTrouble("login_refused", message);
+      }
+      if (mailboxMissing) throw new AccountTrouble("no_folder", message);
+      throw new AccountTrouble(
+        tlsFailed || /certificate|SSL|TLS/.test(message) ? "tls_failed" : "connection_failed",
+        message,
+      );
+    }
+  }
+}
