@@ -12,7 +12,7 @@ const capitalisedSlot = slot.replace(
 const greeting = "\\b(?:Dear|Hi|Hello|Hey|Hola|Hallo|Bonjour)";
 const notALink = "(?![(\\[]|: ?(?:http|[/#<]))";
 
-export const placeholders = anyOf(
+const placeholderForms = anyOf(
   "g",
   // Template languages. ${{ … }} and ={{ … }} belong to workflow files and JSX.
   /(?<!\w=)(?:(?<!\$)|(?=\{\{\w))\{\{ ?[\w$.][\w$.' -]{0,60}(?:\|[^{}\n]{1,60})?\}\}/,
@@ -33,6 +33,9 @@ export const placeholders = anyOf(
   /\[object Object\]|[$€£#](?:undefined|NaN)\b/,
 );
 
+// Naming the characters that a form can start with spares trying every form at every letter.
+export const placeholders = new RegExp(`(?=[{[<%*$€£#]|${greeting} )(?:${placeholderForms.source})`, "g");
+
 /** Windows paths and logins, whose backslashes are meant. */
 export const windowsPaths = anyOf(
   "g",
@@ -50,7 +53,7 @@ const silenceToken = "(?:NO_REPLY|HEARTBEAT_OK|ANNOUNCE_SKIP|REPLY_SKIP)";
 
 /** What agent frameworks take to mean "send nothing": on a line of its own, or first or last in a remark. */
 export const silenceTokens = new RegExp(
-  `(?<=(?:^|[\\n>]|[.!?] )[ \\t*_\`"\\[]{0,8})${silenceToken}(?=[ \\t*_\`"\\].]{0,8}(?:$|[\\r\\n<]))|^${silenceToken}(?=:| [A-Z(—-])`,
+  `${silenceToken}(?<=(?:^|[\\n>]|[.!?] )[ \\t*_\`"\\[]{0,8}${silenceToken})(?=[ \\t*_\`"\\].]{0,8}(?:$|[\\r\\n<]))|^${silenceToken}(?=:| [A-Z(—-])`,
 );
 
 export const modelMarkers = anyOf(
