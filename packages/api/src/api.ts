@@ -15,6 +15,7 @@ import fastify from "fastify";
 import { jsonSchemaTransform, jsonSchemaTransformObject, type ZodTypeProvider } from "fastify-type-provider-zod";
 import { requireCallers } from "./authenticate.ts";
 import { BrowserGuard } from "./browser.ts";
+import { addressFinder } from "./client-address.ts";
 import type { ApiContext, App } from "./context.ts";
 import { readBodiesAsJson } from "./json-body.ts";
 import { createLimits, defaultRates, type Rates } from "./limits.ts";
@@ -22,6 +23,7 @@ import { answerErrorsAsProblems, bodyLimitMb, sendProblem, toProblem, validateWi
 import { assetFolder, consoleRoutes } from "./routes/console.ts";
 import { draftRoutes } from "./routes/drafts.ts";
 import { messageRoutes } from "./routes/messages.ts";
+import { metricRoutes } from "./routes/metrics.ts";
 import { operationRoutes } from "./routes/operations.ts";
 import { reviewRoutes } from "./routes/review.ts";
 import { sandboxRoutes } from "./routes/sandbox.ts";
@@ -34,6 +36,7 @@ const routeSets = [
   messageRoutes,
   reviewRoutes,
   operationRoutes,
+  metricRoutes,
   sessionRoutes,
   consoleRoutes,
   sandboxRoutes,
@@ -91,11 +94,13 @@ async function buildApp(options: ApiOptions, database: ServiceDatabase, log: Log
   const app = fastify({
     bodyLimit: bodyLimitMb * 2 ** 20,
     requestTimeout: 120_000,
+    // A mail address in a path can be longer than the default of 100.
+    routerOptions: { maxParamLength: 1000 },
     frameworkErrors: (error, _request, reply) => {
       sendProblem(reply, toProblem(new Refusal("bad_request", describeError(error)), sandbox));
     },
   }).withTypeProvider<ZodTypeProvider>();
-  const limits = await createLimits(app, { ...defaultRates, ...options.rates });
+  const limits = await createLimits(app, { ...defaultRates, ...options.rates }, addressFinder(options));
   const context: ApiContext = { ...database, log, home: options.home, limits, browser: new BrowserGuard(options, id) };
   app.setValidatorCompiler(validateWithZod);
   // Answers are built by our own typed code, and checking each against its schema would only cost time.

@@ -1,6 +1,7 @@
 import rateLimit from "@fastify/rate-limit";
 import { Refusal } from "@outbox/core";
 import type { FastifyReply, FastifyRequest } from "fastify";
+import type { AddressFinder } from "./client-address.ts";
 import type { App } from "./context.ts";
 
 export interface Rate {
@@ -23,13 +24,14 @@ export type Rates = typeof defaultRates;
 export type Limit = (request: FastifyRequest, reply: FastifyReply) => Promise<void>;
 export type Limits = Record<keyof Rates, Limit>;
 
-export async function createLimits(app: App, rates: Rates): Promise<Limits> {
+export async function createLimits(app: App, rates: Rates, addressOf: AddressFinder): Promise<Limits> {
   await app.register(rateLimit, { global: false });
   const limit = ({ max, windowMs }: Rate, what: string, fix: string): Limit => {
     const count = app.createRateLimit({
       max,
       timeWindow: windowMs,
-      keyGenerator: ({ caller, ip }) => (caller ? `${caller.role}:${caller.id}` : rateLimit.normalizeIP(ip)),
+      keyGenerator: (request) =>
+        request.caller ? `${request.caller.role}:${request.caller.id}` : rateLimit.normalizeIP(addressOf(request)),
     });
     return async (request, reply) => {
       const usage = await count(request);
