@@ -18,6 +18,10 @@ export const fullStatusSchema = statusSchema.extend({
   oldestWaiting: z.object({ id: z.uuid(), agent: z.string(), since: time }).nullable(),
   lastDay: tally("sent", "failed", "blocked"),
   monitors: tally("total", "late", "stuck", "failing"),
+  probes: tally("total", "failing"),
+  decisionChanges: z.array(
+    z.object({ subject: z.string(), change: z.enum(["locked", "lifted"]), by: z.string(), at: time }),
+  ),
 }) satisfies z.ZodType<FullStatus>;
 
 export const incidentSchema = checkSchema

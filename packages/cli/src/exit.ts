@@ -12,6 +12,7 @@ const byCode: Partial<Record<RefusalCode | "internal", number>> = {
   name_taken: exit.badUsage,
   no_account: exit.badUsage,
   blocked: exit.refused,
+  halted: exit.refused,
   may_duplicate: exit.refused,
 };
 

@@ -1,5 +1,6 @@
 import { Command } from "commander";
 import manifest from "../../../package.json" with { type: "json" };
+import { addLedgerCommands } from "./commands/ledger/index.ts";
 import { addMcpCommand } from "./commands/mcp.ts";
 import { addMessageCommands } from "./commands/messages.ts";
 import { addPolicyCommands } from "./commands/policy.ts";
@@ -24,5 +25,6 @@ export function createProgram(): Command {
   addMessageCommands(program);
   addPolicyCommands(program);
   addWatchCommands(program);
+  addLedgerCommands(program);
   return program;
 }

@@ -1,17 +1,32 @@
 export type {
+  Audit,
+  Brief,
   Channel,
+  Decision,
+  DecisionCheck,
   HistoryEntry,
+  JournalEntry,
   Message,
   MessageDetail,
   MessageFilter,
   MessagePage,
+  NewDecision,
   NewDraft,
+  NewEntry,
+  OnceAnswer,
   Problem,
+  Question,
   Reason,
   Receipt,
   RecipientHistory,
+  Run,
+  RunClaim,
+  RunEnding,
+  RunProgress,
   State,
   Status,
+  Task,
 } from "@outbox/core";
 export { NotSent, OutboxError, OutboxUnreachable } from "./errors.ts";
+export type { Ledger } from "./ledger.ts";
 export { isProblem, Outbox, type OutboxOptions } from "./outbox.ts";

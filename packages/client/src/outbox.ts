@@ -14,7 +14,9 @@ import {
   type ReviewOptions,
   type Status,
 } from "@outbox/core";
+import { setting } from "./environment.ts";
 import { NotSent } from "./errors.ts";
+import { Ledger } from "./ledger.ts";
 import { type Patience, persist } from "./persist.ts";
 import { call, type Request } from "./transport.ts";
 
@@ -23,6 +25,8 @@ export interface OutboxOptions extends Patience {
   url?: string;
   /** The default is OUTBOX_TOKEN. */
   token?: string;
+  /** How long one request may go unanswered. The default is 30 seconds. */
+  timeoutMs?: number;
 }
 
 const longestHoldMs = 30_000;
@@ -37,16 +41,29 @@ export function isProblem(result: Message | Problem): result is Problem {
 }
 
 export class Outbox {
+  readonly ledger: Ledger;
   readonly #url: string;
   readonly #token?: string;
+  readonly #timeoutMs: number;
   readonly #patience: Patience;
 
-  constructor({ url, token, ...patience }: OutboxOptions = {}) {
-    // A browser has no process.
-    const env = (globalThis as { process?: { env: Record<string, string | undefined> } }).process?.env ?? {};
-    this.#url = (url ?? (env.OUTBOX_URL?.trim() || "http://127.0.0.1:7480")).replace(/\/+$/, "");
-    this.#token = token ?? env.OUTBOX_TOKEN?.trim();
+  constructor({ url, token, timeoutMs = 30_000, ...patience }: OutboxOptions = {}) {
+    this.#url = (url ?? setting("OUTBOX_URL") ?? "http://127.0.0.1:7480").replace(/\/+$/, "");
+    this.#token = token ?? setting("OUTBOX_TOKEN");
+    this.#timeoutMs = timeoutMs;
     this.#patience = patience;
+    this.ledger = new Ledger((request) => this.request(request), patience);
+  }
+
+  /** The same client, with other patience. */
+  with(options: Omit<OutboxOptions, "url" | "token">): Outbox {
+    return new Outbox({
+      url: this.#url,
+      token: this.#token ?? "",
+      timeoutMs: this.#timeoutMs,
+      ...this.#patience,
+      ...options,
+    });
   }
 
   /**
@@ -54,13 +71,14 @@ export class Outbox {
    * `OutboxUnreachable` if the API stays away.
    */
   async send(given: NewDraft | object): Promise<Message> {
-    const draft = given as NewDraft;
+    const draft = withRun(given as NewDraft);
     const body = withKey(draft);
     return asOwn(await this.#queue<Message>("/v1/messages", body), draft, body);
   }
 
   /** Up to 1,000 drafts. Each stands alone, and gets a message or a problem, in order. */
-  async sendBatch(drafts: NewDraft[]): Promise<(Message | Problem)[]> {
+  async sendBatch(given: NewDraft[]): Promise<(Message | Problem)[]> {
+    const drafts = given.map(withRun);
     const messages = drafts.map(withKey);
     const { results } = await this.#queue<{ results: (Message | Problem)[] }>("/v1/messages/batch", { messages });
     return results.map((result, index) => (isProblem(result) ? result : asOwn(result, drafts[index], messages[index])));
@@ -121,7 +139,7 @@ export class Outbox {
 
   /** Any route of the API. /openapi.json describes them. */
   request<Answer>(request: Request): Promise<Answer> {
-    return call(this.#url, this.#token, request);
+    return call(this.#url, this.#token, request, this.#timeoutMs);
   }
 
   #queue<Answer>(path: string, body: unknown): Promise<Answer> {
@@ -129,10 +147,20 @@ export class Outbox {
   }
 }
 
+/** Anything else is left for the API to refuse. */
+function isObject(draft: NewDraft): boolean {
+  return typeof draft === "object" && draft !== null && !Array.isArray(draft);
+}
+
+/** `outbox run` gives its job OUTBOX_RUN. */
+function withRun(draft: NewDraft): NewDraft {
+  const run = setting("OUTBOX_RUN");
+  return run && isObject(draft) && !draft.run ? { ...draft, run } : draft;
+}
+
 /** The key is fixed before the first try, so that a retry finds the message that a lost answer was about. */
 function withKey(draft: NewDraft): NewDraft {
-  const isKeyless =
-    typeof draft === "object" && draft !== null && !Array.isArray(draft) && !String(draft.key ?? "").trim();
+  const isKeyless = isObject(draft) && !String(draft.key ?? "").trim();
   return isKeyless ? { ...draft, key: generatedKeyPrefix + crypto.randomUUID() } : draft;
 }
 

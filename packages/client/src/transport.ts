@@ -10,20 +10,23 @@ export interface Request {
   holdMs?: number;
 }
 
-const answerTimeoutMs = 30_000;
-
 /** Failures that come before a byte of the request is written. */
 const neverArrived = /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|UND_ERR_CONNECT_TIMEOUT)$|CERT/;
 
 /** One request, with no retry. */
-export async function call<Answer>(url: string, token: string | undefined, request: Request): Promise<Answer> {
+export async function call<Answer>(
+  url: string,
+  token: string | undefined,
+  request: Request,
+  timeoutMs: number,
+): Promise<Answer> {
   const query = Object.entries(request.query ?? {}).filter(([, value]) => value !== undefined);
   const search = query.length > 0 ? `?${new URLSearchParams(query)}` : "";
   const init = {
     method: request.method,
     headers: { "content-type": "application/json", ...(token && { authorization: `Bearer ${token}` }) },
     body: request.body === undefined ? undefined : JSON.stringify(request.body),
-    signal: AbortSignal.timeout(answerTimeoutMs + (request.holdMs ?? 0)),
+    signal: AbortSignal.timeout(timeoutMs + (request.holdMs ?? 0)),
   };
   let response: Response;
   let answer: unknown;

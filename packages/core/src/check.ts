@@ -49,6 +49,9 @@ export interface FullStatus extends Status {
   /** `failed` is dead, bounced or unconfirmed. */
   lastDay: Record<"sent" | "failed" | "blocked", number>;
   monitors: Record<"total" | "late" | "stuck" | "failing", number>;
+  probes: Record<"total" | "failing", number>;
+  /** Of the last week, newest first. */
+  decisionChanges: { subject: string; change: "locked" | "lifted"; by: string; at: string }[];
 }
 
 export const incidentActions = ["acknowledge", "silence", "unmute"] as const;

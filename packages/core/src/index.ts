@@ -2,6 +2,7 @@
 
 export * from "./check.ts";
 export * from "./duration.ts";
+export * from "./ledger/types.ts";
 export * from "./log.ts";
 export * from "./meanings.ts";
 export * from "./message.ts";

@@ -6,6 +6,7 @@ export const refusalStatus = {
   unauthorized: 401,
   forbidden: 403,
   blocked: 403,
+  halted: 403,
   not_found: 404,
   key_conflict: 409,
   name_taken: 409,

@@ -86,6 +86,7 @@ export function facts(fields = {}) {
     approvals: { total: 0, oldest: [] },
     blocks: { clipped: false, groups: [] },
     monitors: { total: 0, troubled: [] },
+    ledger: { taskCount: 0, tasks: [], questions: [], denials: [], refusals: [], changes: [] },
     mutes: { acknowledged: {}, silencedUntil: {} },
     errors: {},
     ...fields,

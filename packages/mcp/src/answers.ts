@@ -22,7 +22,7 @@ export async function answering(work: () => Promise<CallToolResult>): Promise<Ca
 }
 
 function advice({ code }: OutboxError): string {
-  if (code === "blocked") return "";
+  if (code === "blocked" || code === "halted") return "";
   const isTheModels = ["invalid", "too_large", "bad_request", "key_conflict"].includes(code);
   return isTheModels
     ? "Nothing was done. Correct it and call again."

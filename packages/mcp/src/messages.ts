@@ -18,7 +18,7 @@ const draftOptions = {
   account: optionalText("The account to send from, if there are several."),
   sendAt: optionalText("Not before this time, as 2027-03-01T09:00:00+01:00."),
   expiresAt: optionalText("Not after this time."),
-  run: optionalText("The id of the run that this is part of."),
+  run: optionalText("The id from start_run, if this is part of a run."),
 };
 
 const mail = z.object({

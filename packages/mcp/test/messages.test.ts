@@ -8,7 +8,7 @@ test("the tools have flat schemas and honest annotations, and none approves or r
   const { apiUrl, agent } = await runningApi();
   const { tools } = await (await mcpAs(apiUrl, agent)).client.listTools();
   for (const { name, inputSchema } of tools) {
-    expect(name).not.toMatch(/approve|retry|confirm|release|lift/);
+    expect(name).not.toMatch(/approve|retry|confirm|release|lift|clear|answer/);
     for (const { type } of Object.values(inputSchema.properties ?? {}))
       expect(type, name).toMatch(/^(string|number|integer|boolean)$/);
   }

@@ -19,6 +19,11 @@ const crowdNames: Record<string, string> = {
   blocks: "agents often blocked",
   pause: "pauses left in place",
   broken: "checks broken",
+  task: "tasks failing",
+  probe: "probes failing",
+  idle: "tasks with no output",
+  question: "questions from agents",
+  loop: "loops fighting themselves",
 };
 /** An acknowledgement has to pass through these. */
 const beyondReach = ["database", "api"];

@@ -1,7 +1,9 @@
 import type { Check } from "@outbox/core";
-import { blockedDigest, brokenCheck, judge, summarise } from "@outbox/core/health";
+import { auditSummary } from "@outbox/core/audit";
+import { blockedDigest, brokenCheck, count, judge, summarise } from "@outbox/core/health";
 import type { WatchdogSettings } from "@outbox/core/settings";
 import { readBlocks, readFacts, readFigures, type Sql } from "@outbox/db";
+import { readAudit } from "@outbox/db/ledger";
 import { colors, consoleLink, fit, type Origin } from "./embed.ts";
 import type { WatchdogState } from "./state.ts";
 
@@ -35,6 +37,23 @@ const composers: Record<PostName, Compose> = {
       ],
       color: { ok: colors.green, failing: colors.red, unknown: colors.amber }[status.health],
       page: "/",
+    };
+  },
+
+  async audit(sql) {
+    const audit = await readAudit(sql);
+    const { findings } = audit;
+    return {
+      title: `Audit: ${count(findings.length, "finding")}`,
+      // Only the first detail, so that every finding fits with its command.
+      lines: [
+        auditSummary(audit),
+        ...findings.map(
+          ({ title, details, next }) => `**${title}**\n${details[0]}${details.length > 1 ? ", and more" : ""}\n${next}`,
+        ),
+      ],
+      color: findings.length > 0 ? colors.amber : colors.green,
+      page: "/runs",
     };
   },
 };

@@ -5,13 +5,17 @@ import { total } from "../overall.ts";
 import type { IconName } from "../parts/icon.tsx";
 import { Agents } from "./agents.tsx";
 import { Approvals } from "./approvals.tsx";
+import { Decisions } from "./decisions.tsx";
 import { GatePage } from "./gate.tsx";
 import { Incidents } from "./incidents.tsx";
+import { Journal } from "./journal.tsx";
 import { MessagePage } from "./message.tsx";
 import { Messages } from "./messages.tsx";
 import { MonitorPage, Monitors } from "./monitors.tsx";
 import { Overview } from "./overview.tsx";
 import { Review, ReviewCause } from "./review.tsx";
+import { RunPage } from "./run.tsx";
+import { Runs } from "./runs.tsx";
 import { Sandbox } from "./sandbox.tsx";
 import { Suppressions } from "./suppressions.tsx";
 
@@ -61,6 +65,10 @@ export const pages: Record<Exclude<ConsolePath, "/sign-in">, { View(props: PageP
   "/incidents": { View: Incidents, menu: { label: "Incidents", icon: "bell", key: "i" } },
   "/monitors": { View: Monitors, menu: { label: "Monitors", icon: "clock", key: "c" } },
   "/monitors/:slug": { View: MonitorPage },
+  "/runs": { View: Runs, menu: { label: "Runs", icon: "play", key: "u" } },
+  "/runs/:id": { View: RunPage },
+  "/decisions": { View: Decisions, menu: { label: "Decisions", icon: "lock", key: "d" } },
+  "/journal": { View: Journal, menu: { label: "Journal", icon: "book", key: "l" } },
   "/agents": { View: Agents, menu: { label: "Agents", icon: "agent", key: "e" } },
   "/gate": { View: GatePage, menu: { label: "Gate", icon: "gate", key: "t" } },
   "/suppressions": { View: Suppressions, menu: { label: "Suppressions", icon: "ban", key: "s" } },

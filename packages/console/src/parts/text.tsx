@@ -2,9 +2,33 @@ import { formatDuration } from "@outbox/core";
 import type { ComponentChildren, VNode } from "preact";
 
 const tones = {
-  good: ["ok", "sent", "delivered"],
-  bad: ["failing", "dead", "bounced", "open"],
-  warn: ["unknown", "unconfirmed", "blocked", "held", "retrying", "late", "stuck", "paused"],
+  good: ["ok", "sent", "delivered", "complete"],
+  bad: [
+    "failing",
+    "dead",
+    "bounced",
+    "open",
+    "failed",
+    "assertion_failed",
+    "ghost",
+    "overdue",
+    "abandoned",
+    "halted",
+    "denied",
+  ],
+  warn: [
+    "unknown",
+    "unconfirmed",
+    "blocked",
+    "held",
+    "retrying",
+    "late",
+    "stuck",
+    "paused",
+    "partial",
+    "unverified",
+    "uncertain",
+  ],
   info: ["draft", "queued", "sending", "running"],
 };
 

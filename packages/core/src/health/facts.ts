@@ -1,5 +1,6 @@
 import type { Channel, Reason } from "../message.ts";
 import type { Monitor } from "../monitors/monitor.ts";
+import type { LedgerFacts } from "./ledger-facts.ts";
 
 /** One snapshot of the database. Every time is ISO 8601, by the database's clock. */
 export interface Facts {
@@ -19,6 +20,7 @@ export interface Facts {
   /** Of the last hour. */
   blocks: Blocks;
   monitors: { total: number; troubled: Monitor[] };
+  ledger: LedgerFacts;
   /** The round in which each incident was acknowledged, and the end of each check's silence. */
   mutes: { acknowledged: Record<string, number>; silencedUntil: Record<string, string> };
   /** The fields that could not be read, and why. */

@@ -1,6 +1,7 @@
 import type { Check } from "../check.ts";
 import type { Monitor } from "../monitors/monitor.ts";
 import type { Facts } from "./facts.ts";
+import { explainsMonitor } from "./tasks.ts";
 import { code, count, exactly, utc } from "./wording.ts";
 
 /** After an outage, a job gets time for one more report, but no longer than this. */
@@ -16,7 +17,12 @@ export function describeSchedule({ everyMs, cron, tz }: Monitor): string {
 
 export function monitorChecks(facts: Facts): Check[] {
   const { total, troubled } = facts.monitors;
-  if (troubled.length > 0) return troubled.map((monitor) => monitorCheck(facts, monitor));
+  if (troubled.length > 0) {
+    return troubled.map((monitor) => ({
+      ...monitorCheck(facts, monitor),
+      ...(explainsMonitor(facts, monitor) && { quiet: true }),
+    }));
+  }
   return total > 0 ? [{ id: "monitors", status: "ok", title: `${count(total, "monitor")} on time` }] : [];
 }
 

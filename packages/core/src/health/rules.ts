@@ -2,12 +2,14 @@ import type { Check } from "../check.ts";
 import { describeError } from "../text.ts";
 import { approvalChecks } from "./approvals.ts";
 import { blockChecks } from "./blocks.ts";
+import { denialChecks, loopChecks, questionChecks } from "./conduct.ts";
 import { type Facts, withErrors } from "./facts.ts";
 import { monitorChecks } from "./monitors.ts";
 import { apiChecks, pauseChecks, watchdogChecks } from "./oversight.ts";
 import { accountChecks, relayChecks } from "./relays.ts";
 import { reviewChecks } from "./reviews.ts";
 import { stallChecks } from "./stalls.ts";
+import { taskChecks } from "./tasks.ts";
 import { code, quote } from "./wording.ts";
 
 const rules: Record<string, (facts: Facts) => Check[]> = {
@@ -21,6 +23,10 @@ const rules: Record<string, (facts: Facts) => Check[]> = {
   watchdog: watchdogChecks,
   pauses: pauseChecks,
   monitors: monitorChecks,
+  tasks: taskChecks,
+  questions: questionChecks,
+  denials: denialChecks,
+  loops: loopChecks,
 };
 
 /** Health's one home. A rule that throws becomes a finding, and the others still run. */

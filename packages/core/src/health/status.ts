@@ -12,6 +12,8 @@ export function judge(facts: Facts, figures: Figures): FullStatus {
   );
   // A field that could not be read is missing, and a broken check says so.
   const { reviews = [], monitors: { total, troubled } = { total: 0, troubled: [] } } = facts as Partial<Facts>;
+  const { tasks = [], changes = [] } = (facts as Partial<Facts>).ledger ?? {};
+  const probes = tasks.filter(({ isProbe }) => isProbe);
   const inReview = (state: string): number =>
     reviews.reduce((sum, cause) => sum + (cause.state === state ? cause.total : 0), 0);
   const monitorsThatAre = (status: string): number => troubled.filter((monitor) => monitor.status === status).length;
@@ -33,6 +35,13 @@ export function judge(facts: Facts, figures: Figures): FullStatus {
       stuck: monitorsThatAre("stuck"),
       failing: monitorsThatAre("failing"),
     },
+    probes: { total: probes.length, failing: probes.filter(({ wentWrong }) => wentWrong).length },
+    decisionChanges: changes.map(({ subject, lockedAt, lockedBy, liftedAt, liftedBy }) => ({
+      subject,
+      change: liftedAt ? "lifted" : "locked",
+      by: liftedBy ?? lockedBy,
+      at: liftedAt ?? lockedAt,
+    })),
   };
 }
 
@@ -50,8 +59,25 @@ export function summarise(status: FullStatus): [label: string, text: string][] {
     ["Waiting", waiting > 0 ? `${count(waiting, "message")}; ${longest}` : "nothing"],
     ["Last 24h", listed(lastDay, true)],
     ["Monitors", listed({ ...troubled, "on time": onTime }) || "none"],
+    ...ledgerFigures(status),
     ["All time", listed(counts) || "no messages yet"],
   ];
+}
+
+/** An outbox that has no probes or decisions says nothing of them. */
+function ledgerFigures({ at, probes, decisionChanges }: FullStatus): [label: string, text: string][] {
+  const latest = decisionChanges
+    .slice(0, 2)
+    .map(
+      (one) =>
+        `${code(one.subject, 40)} ${one.change} by ${one.by} ${formatDuration(Math.max(0, Date.parse(at) - Date.parse(one.at)))} ago`,
+    );
+  const more = decisionChanges.length - latest.length;
+  const figures = {
+    Probes: listed({ failing: probes.failing, passing: probes.total - probes.failing }),
+    Decisions: [...latest, ...(more > 0 ? [`${more} more this week`] : [])].join("; "),
+  };
+  return Object.entries(figures).filter(([, text]) => text);
 }
 
 function listed(figures: Record<string, number>, withZeros = false): string {

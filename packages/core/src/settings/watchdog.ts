@@ -23,7 +23,7 @@ export interface WatchdogSettings {
   /** A dead man's switch outside this host. */
   outsidePing?: Secret | "waived";
   /** When each scheduled post is made. One that is off has no timetable. */
-  posts: Record<"digest" | "status", Timetable | undefined>;
+  posts: Record<"digest" | "status" | "audit", Timetable | undefined>;
 }
 
 const off = /^(none|off)$/i;
@@ -43,6 +43,7 @@ export function readWatchdogSettings(env: Environment, once = false): WatchdogSe
     posts: {
       digest: readTimetable(env, "WATCHDOG_DIGEST", "0 8 * * *"),
       status: readTimetable(env, "WATCHDOG_STATUS", "off"),
+      audit: readTimetable(env, "WATCHDOG_AUDIT", "off"),
     },
   };
 }
