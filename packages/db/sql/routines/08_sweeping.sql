@@ -51,6 +51,9 @@ end $$;
 create function tidy_up() returns void language sql security definer as $$
   delete from rate_slots where free_at < now();
   delete from relays where coalesce(beat_at, started_at) < now() - interval '7 days';
+  -- The daily limit looks back 24 hours.
+  delete from usage where hour < now() - interval '2 days';
+  delete from operator_passes where expires_at < now();
 $$;
 
 -- The event is `start`, `beat` or `stop`.

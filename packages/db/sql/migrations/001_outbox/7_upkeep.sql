@@ -1,0 +1,29 @@
+-- Retention walks the messages once, in the order of their ids, so it needs no index of its own.
+create table retention_cursor (
+  only_row boolean primary key default true check (only_row),
+  passed uuid not null
+);
+insert into retention_cursor (passed) values ('00000000-0000-0000-0000-000000000000');
+
+-- Messages that the walk passed before their time had come.
+create table stragglers (
+  message_id uuid primary key,
+  -- It was not settled before then.
+  open_until timestamptz not null
+);
+create index on stragglers (open_until);
+
+-- Erasing leaves a dead row for each message. By default they would pile up to a fifth of all that was ever drafted.
+alter table drafts set (autovacuum_vacuum_scale_factor = 0.02);
+
+-- Forgetting a person is the one reason to rewrite a record. Disabling the triggers for it would lock out every send.
+create or replace function refuse_rewrite() returns trigger language plpgsql as $$
+begin
+  if tg_op = 'UPDATE' and current_setting('outbox.forgetting', true) = 'on' then
+    return new;
+  end if;
+  raise exception '% is append-only', tg_table_name using errcode = 'integrity_constraint_violation';
+end $$;
+
+-- The hash of a finding that named a forgotten person. A watchdog copies it again when the incident ends.
+alter table incidents add redacted_from text;
