@@ -3,6 +3,7 @@ import { type Command, Option } from "commander";
 import { apiClient } from "../api-client.ts";
 import { print } from "../output/print.ts";
 import { define, run } from "./define.ts";
+import { addForgetCommand } from "./forget.ts";
 import { addGateCommands } from "./gate.ts";
 import { addSuppressCommands } from "./suppress.ts";
 
@@ -15,6 +16,7 @@ export function addPolicyCommands(program: Command): void {
   addSuppressCommands(
     define(program, "suppress", "Stop all messages to an address or number", "suppress ana@example.com"),
   );
+  addForgetCommand(program);
   addGateCommands(
     define(
       program,
