@@ -6,6 +6,7 @@ import { createCluster, superuser } from "./create.ts";
 import { hasErrorCode, readIfPresent } from "./files.ts";
 import { adoptOrLaunch, pollMs, settledServer } from "./launch.ts";
 import { type Layout, layoutInside } from "./layout.ts";
+import { rotateLog } from "./log.ts";
 import type { ClusterOptions, StopMode } from "./options.ts";
 import { liveServer } from "./pid-file.ts";
 import { loopback, rememberPort } from "./port.ts";
@@ -26,18 +27,22 @@ export interface Cluster extends ClusterAddress {
 
 const stopSignals: Record<StopMode, NodeJS.Signals> = { fast: "SIGINT", immediate: "SIGQUIT" };
 const adoptedPollMs = 250;
+const rotateEveryMs = 60_000;
 
 /** Returns a server that accepts connections, creating the cluster on first use. */
 export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   const layout = layoutInside(options.dir);
   if (!existsSync(layout.root)) await createCluster(layout, options.durable ?? true);
   const password = readPassword(layout);
+  await rotateLog(layout.log);
   const { pid, port, childExit } = await adoptOrLaunch(layout, options);
   rememberPort(layout, port);
+  const exited = childExit ?? untilGone(layout, pid, () => delay(adoptedPollMs, undefined, { ref: false }));
+  const rotating = setInterval(() => rotateLog(layout.log).catch(() => {}), rotateEveryMs).unref();
   return {
     ...addressOf(password, port),
     adopted: !childExit,
-    exited: childExit ?? untilGone(layout, pid, () => delay(adoptedPollMs, undefined, { ref: false })),
+    exited: exited.finally(() => clearInterval(rotating)),
     async stop(mode = "fast"): Promise<void> {
       await stopServer(layout, pid, mode);
       await childExit;

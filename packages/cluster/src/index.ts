@@ -2,3 +2,4 @@ export { type Cluster, type ClusterAddress, destroyCluster, runningCluster, star
 export { ClusterError } from "./cluster-error.ts";
 export type { ClusterOptions, StopMode } from "./options.ts";
 export { findProgram, findRedisServer } from "./programs/index.ts";
+export { clientProgram } from "./programs/postgres.ts";

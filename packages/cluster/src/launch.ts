@@ -94,7 +94,7 @@ function serverSettings(port: number, { durable = true, maxConnections = 200 }: 
     // Failed statements and their details can quote passwords and message bodies.
     "log_min_error_statement=panic",
     "log_error_verbosity=terse",
-    // Nothing rotates the log, so a healthy server should write nothing to it.
+    // A healthy server should write nothing to the log.
     "log_checkpoints=off",
   ];
 }

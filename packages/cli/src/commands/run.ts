@@ -4,6 +4,7 @@ import { type Command, Option } from "commander";
 import type { Context } from "../context.ts";
 import { exit } from "../exit.ts";
 import { print } from "../output/print.ts";
+import { addBackupCommands } from "./backup.ts";
 import { define, run } from "./define.ts";
 
 const descriptions: Record<Service, string> = {
@@ -39,18 +40,18 @@ export function addRunCommands(program: Command): void {
 
   define(program, "migrate", "Create or upgrade the schema and roles, with the owner's login", "migrate").action(
     run(async (context) => {
-      const [{ findDatabase }, { migrate, schemaVersion }] = await Promise.all([
+      const [{ upgrade, withDatabaseUrl }, { schemaVersion }] = await Promise.all([
         import("../database.ts"),
         import("@outbox/db"),
       ]);
-      const { url, release } = await findDatabase(context);
-      const applied = await migrate(url, context.sandbox).finally(release);
+      const applied = await withDatabaseUrl(context, (url) => upgrade(context, url));
       print(context, { version: schemaVersion, applied }, () => [
         ...applied.map((name) => `Applied ${name}`),
         `The schema is at version ${schemaVersion}.`,
       ]);
     }),
   );
+  addBackupCommands(program);
 }
 
 async function runAlone(context: Context, service: Service): Promise<void> {

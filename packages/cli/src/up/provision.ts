@@ -6,7 +6,6 @@ import {
   connect,
   findCaller,
   listCallers,
-  migrate,
   rotateToken,
   type Service,
   type Sql,
@@ -14,14 +13,16 @@ import {
   setLogin,
 } from "@outbox/db";
 import type { Context } from "../context.ts";
+import { upgrade } from "../database.ts";
 import { readHomeFile, writeHomeFile } from "../home.ts";
 
 /** Migrates, and gives each service a login that has only its own role. */
-export async function provision({ home, sandbox }: Context, ownerUrl: Secret): Promise<Record<Service, Secret>> {
+export async function provision(context: Context, ownerUrl: Secret): Promise<Record<Service, Secret>> {
+  const { home, sandbox } = context;
   // A migration's deadline is too long to notice a host that does not answer.
   const scout = connect(ownerUrl, { name: "up", deadlineMs: 5000 });
   await scout`select`.finally(() => scout.end({ timeout: 0 }));
-  await migrate(ownerUrl, sandbox);
+  await upgrade(context, ownerUrl);
   // The logins are this home's own and stay the same, so that starting here locks out no other host.
   const { label, seed } =
     readHomeFile(home, "logins") ??

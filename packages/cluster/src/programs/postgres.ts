@@ -51,6 +51,24 @@ export function postgresForCluster(data: string, major: number, account: Account
   );
 }
 
+/** The oldest `pg_dump` or `psql` that is no older than the server, since pg_dump refuses a newer one. */
+export function clientProgram(name: string, serverMajor: number): string {
+  const [best] = [...new Set(candidateFolders(undefined))]
+    .map((folder) => join(folder, name))
+    .filter(isExecutable)
+    .map((path) => ({ path, major: majorOf(path, undefined) }))
+    .filter(({ major }) => major >= serverMajor)
+    .sort((a, b) => a.major - b.major);
+  if (best) return best.path;
+  throw new ClusterError(
+    `No ${name} of version ${serverMajor} or later was found. Install it:\n${installAdvice(serverMajor)}`,
+  );
+}
+
+function majorOf(program: string, account: Account | undefined): number {
+  return Number(outputOf(program, ["--version"], account)?.match(/\(PostgreSQL\) (\d+)/)?.[1]);
+}
+
 function installAdvice(major?: number): string {
   const pinned = (separator: string): string => (major ? `postgresql${separator}${major}` : "postgresql");
   const commands = installCommands({ debian: pinned("-"), brew: pinned("@"), conda: pinned("=") });
@@ -63,7 +81,7 @@ function* installations(account: Account | undefined): Generator<PostgresProgram
     const postgres = join(folder, "postgres");
     const initdb = join(folder, "initdb");
     if (!isExecutable(postgres) || !isExecutable(initdb)) continue;
-    const major = Number(outputOf(postgres, ["--version"], account)?.match(/\(PostgreSQL\) (\d+)/)?.[1]);
+    const major = majorOf(postgres, account);
     if (major >= oldestPostgres) yield { major, postgres, initdb };
   }
 }

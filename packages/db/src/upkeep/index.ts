@@ -1,0 +1,3 @@
+export * from "./backups.ts";
+export * from "./forget.ts";
+export * from "./retention.ts";
