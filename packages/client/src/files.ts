@@ -1,14 +1,16 @@
 // Claimed files are checked here, on the agent's machine: the API may be on another.
-import { opendir, readFile, stat } from "node:fs/promises";
-import { homedir } from "node:os";
-import { resolve } from "node:path";
 import type { ClaimedFile } from "@outbox/core";
 import { claimedFiles } from "@outbox/core/ledger";
 
-export { hostname } from "node:os";
+// A bundler for the browser would hoist imports of these, even from a module that is never loaded there.
+const { opendir, readFile, stat } = process.getBuiltinModule("node:fs/promises");
+const { resolve } = process.getBuiltinModule("node:path");
+const os = process.getBuiltinModule("node:os");
+
+export const hostname: () => string = os.hostname;
 
 export function checkOutputs(outputs: string[]): Promise<ClaimedFile[]> {
-  return checkFiles(claimedFiles(outputs).map((path) => resolve(path.replace(/^~(?=\/)/, homedir))));
+  return checkFiles(claimedFiles(outputs).map((path) => resolve(path.replace(/^~(?=\/)/, os.homedir))));
 }
 
 /** A file that this user may not look at is left out: nothing is known of it. */
