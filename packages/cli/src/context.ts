@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { parseEnv } from "node:util";
 import { describeError, Environment, SetupError, type Variables } from "@outbox/core";
+import { parse } from "dotenv";
 import envPaths from "env-paths";
 
 /** What every command starts from. */
@@ -33,7 +33,8 @@ export function pick(variables: Variables, names: RegExp): Variables {
 
 function readDotEnv(): Variables {
   try {
-    return parseEnv(new TextDecoder().decode(readFileSync(".env"))) as Variables;
+    // Node 20's own parser loses the variable after a line of spaces or an indented comment.
+    return parse(new TextDecoder().decode(readFileSync(".env")));
   } catch (cause) {
     // A folder of that name is usually a Python environment.
     if (["ENOENT", "EISDIR"].includes((cause as NodeJS.ErrnoException).code ?? "")) return {};

@@ -1,5 +1,6 @@
 import { CommanderError } from "commander";
 import { exit, reportError } from "./exit.ts";
+import { print } from "./output/print.ts";
 import { createProgram } from "./program.ts";
 
 const program = createProgram();
@@ -10,8 +11,12 @@ process.stdout.on("error", () => {});
 try {
   await program.parseAsync();
 } catch (error) {
-  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? exit.done : exit.badUsage;
-  else process.exitCode = reportError(program.opts().json === true, error);
+  const json = program.opts().json === true;
+  if (error instanceof CommanderError) {
+    // Commander has already explained it on standard error.
+    if (error.exitCode !== 0) print({ json }, { code: "bad_usage", detail: error.message }, () => []);
+    process.exitCode = error.exitCode === 0 ? exit.done : exit.badUsage;
+  } else process.exitCode = reportError(json, error);
 }
 // Output is flushed first. A library's leftover timer or socket must not keep a finished command alive.
 process.stdout.write("", () => process.stderr.write("", () => process.exit()));

@@ -41,3 +41,17 @@ test("with --wait, drafts that have no receipt yet exit 4", async () => {
   const { cli, agent } = await runningApiWithCli();
   expect((await cli(agent, ["send", "--wait", "50ms"], { input: lines(drafts(2)).join("\n") })).code).toBe(4);
 });
+
+test("a flag that asks for approval holds for every line, and a null leaves other flags in force", async () => {
+  const { cli, agent } = await runningApiWithCli();
+  const input = JSON.stringify({ ...drafts(1)[0], source: "system", kind: null });
+  const { json } = await cli(agent, ["send", "--source", "external", "--kind", "invoice", "--json"], { input });
+  expect(json).toMatchObject({ state: "held", kind: "invoice" });
+});
+
+test("bad usage is JSON too, and .env may have indented comments and blank-looking lines", async () => {
+  const { cli, agent, cwd } = await runningApiWithCli();
+  expect(await cli(agent, ["send", "--bogus", "--json"])).toMatchObject({ code: 2, json: { code: "bad_usage" } });
+  writeFileSync(join(cwd, ".env"), `\ufeffA=1\r\n  \r\n  # the agent\r\nOUTBOX_TOKEN=${agent.token}\r\n`);
+  expect((await cli(agent, ["list"], { env: { OUTBOX_TOKEN: undefined } })).code).toBe(0);
+});

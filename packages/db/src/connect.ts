@@ -20,6 +20,8 @@ export function connect(
 ): Sql {
   // Our deadlines do not reach the server when we are frozen or cut off. It would keep our locks, and stall the others.
   const serverDeadlines = { idle_in_transaction_session_timeout: deadlineMs, tcp_user_timeout: deadlineMs };
+  // The routines take a lock and then look again, which a database's stricter default would defeat.
+  const session = { ...serverDeadlines, default_transaction_isolation: "read committed" } as const;
   return postgres(url.reveal(), {
     max: connections,
     prepare: direct,
@@ -29,7 +31,7 @@ export function connect(
     backoff: (attempt) => Math.min(0.05 * 2 ** attempt, 1),
     onnotice: () => {},
     transform: { undefined: null },
-    connection: { application_name: `outbox ${name}`, ...(direct && serverDeadlines) },
+    connection: { application_name: `outbox ${name}`, ...(direct && session) },
   });
 }
 

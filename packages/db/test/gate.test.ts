@@ -1,6 +1,8 @@
+import { parseDraft } from "@outbox/core/draft";
 import * as db from "@outbox/db";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { open } from "../../../test/support/database.ts";
 import { guardedOutbox, inHours } from "./guarded.ts";
 
 const to = "ana@example.com";
@@ -33,6 +35,23 @@ test("the gate is atomic, across connections and within a batch", async () => {
   expect(apart.filter((state) => state === "queued")).toHaveLength(1);
   const together = await submit([{ to: "bo@example.com" }, {}, { bcc: "BO@example.com" }, {}]);
   expect(together.map((answer) => answer.state ?? answer.code)).toEqual(["queued", "queued", "blocked", "queued"]);
+});
+
+test("the gate holds in a database whose default isolation is stricter", async () => {
+  const { sql, url, agent } = await guardedOutbox();
+  await sql.unsafe(`alter database ${sql.options.database} set default_transaction_isolation = 'repeatable read'`);
+  const admit = (connection, text) => db.admit(connection, [db.toSubmission(agent.id, parseDraft({ to, text }))]);
+  const direct = open(url, { direct: true });
+  const answers = await Promise.all(Array.from({ length: 12 }, (_, index) => admit(direct, `Sorry ${index}.`)));
+  expect(answers.flat().filter(({ state }) => state === "queued")).toHaveLength(1);
+  await expect(admit(open(url), "Sorry.")).rejects.toThrow(/read committed/);
+});
+
+test("a repeat in another case is the same message", async () => {
+  const { draft } = await guardedOutbox();
+  const fields = { text: "Hello.", key: "k" };
+  const { id } = await draft({ ...fields, to });
+  expect(await draft({ ...fields, to: " Ana@Example.COM " })).toMatchObject({ id, duplicate: true });
 });
 
 test("declared kinds count apart, up to five a day in all", async () => {

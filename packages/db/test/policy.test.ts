@@ -33,6 +33,22 @@ describe("the daily limit", () => {
     expect(later).toEqual(["daily_limit", "queued", "queued", "queued", "daily_limit"]);
   });
 
+  test("holds over every day that an hour falls in", async () => {
+    const { addCaller, verdict } = await guardedOutbox();
+    const agent = await addCaller("agent", "small", { dailyMails: 2 });
+    const verdicts = [];
+    for (const hours of [2, 6, 4]) verdicts.push(await verdict({ sendAt: inHours(hours) }, agent));
+    expect(verdicts).toEqual(["queued", "queued", "daily_limit"]);
+  });
+
+  test("once waived, leaves a hold in force", async () => {
+    const { addCaller, offer, review, deliver } = await guardedOutbox();
+    const { id } = (await offer({ source: "external" }, await addCaller("agent", "none", { dailyMails: 0 }))).details;
+    expect(await review(id, "approve")).toMatchObject({ state: "held", reason: { code: "external_source" } });
+    await review(id, "approve");
+    expect(await deliver()).toEqual([id]);
+  });
+
   test("once waived, leaves the gate in force", async () => {
     const { addCaller, submit, review, deliver } = await guardedOutbox();
     const refusals = await submit([{ to }, { to }], await addCaller("agent", "none", { dailyMails: 0 }));
@@ -68,6 +84,18 @@ describe("allowed recipients", () => {
     const { verdict } = await guardedOutbox();
     const verdicts = await Promise.all(["+14155550103", "+18765550103", "+442079460958"].map((to) => verdict({ to })));
     expect(verdicts).toEqual(["queued", "recipient_not_allowed", "recipient_not_allowed"]);
+  });
+
+  test("still apply after another rule has been lifted", async () => {
+    const { sql, relaySql, operator, offer, review, get } = await guardedOutbox();
+    const to = "+442079460958";
+    await db.suppress(sql, operator, [to]);
+    const { id } = (await offer({ to })).details;
+    await db.unsuppress(sql, to);
+    await review(id, "approve");
+    const [account] = await sql`select id from outbox.accounts where channel = 'sms'`;
+    expect(await db.claimMessages(relaySql, account.id, 1, 1000, "relay:test")).toEqual([]);
+    expect((await get(id)).reason.code).toBe("recipient_not_allowed");
   });
 
   test("also stop what was queued before they were narrowed", async () => {

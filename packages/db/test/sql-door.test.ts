@@ -57,6 +57,16 @@ test("an invalid draft becomes a dead letter that names the fault, and cannot be
   expect((await review(nobody.id, "discard")).state).toBe("cancelled");
 });
 
+test("an invalid draft leaves its key free for the corrected one", async () => {
+  const { enqueue, admitAll, state } = await sqlDoor();
+  await enqueue({ ...refund, text: "Hi {{name}}", key: "k" });
+  await admitAll();
+  const id = await enqueue({ ...refund, key: "k" });
+  await admitAll();
+  expect(await state(id)).toBe("queued");
+  await expect(enqueue({ ...refund, key: "k", sendAt: "2100-01-01T00:00:00Z" })).rejects.toThrow(/other content/);
+});
+
 test("only size and key are checked in the transaction", async () => {
   const { enqueue } = await sqlDoor();
   await expect(enqueue([refund])).rejects.toThrow(/not a JSON object/);
@@ -99,12 +109,13 @@ test("repeating a blocked draft tries the gate again, and a cancelled draft is n
   expect(await state(id)).toBe("queued");
 });
 
-test("a transaction that is left open holds up no admission", async () => {
-  const { agentSql, enqueue, verdict } = await sqlDoor();
+test("a transaction that is left open holds up no admission and no new token", async () => {
+  const { sql, agentSql, enqueue, verdict } = await sqlDoor();
   await agentSql.begin(async (tx) => {
     await enqueue({ ...refund, key: "k" }, tx);
     expect(await verdict({ ...refund, key: "k" })).toBe("unavailable");
     expect(await verdict({})).toBe("queued");
+    await db.rotateToken(sql, "agent", "bot");
   });
 });
 

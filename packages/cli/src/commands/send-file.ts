@@ -20,7 +20,7 @@ const batchCharacters = 4_000_000;
 /** The code that most needs the caller's attention comes first. */
 const worstFirst = [exit.notKnownSent, exit.failed, exit.badUsage, exit.refused];
 
-/** Queues each draft of a file. One that fails holds up no other, and running the same file again is safe. */
+/** Queues each draft of a file. One that fails holds up no other. */
 export async function sendFile(
   context: Context,
   outbox: Outbox,
@@ -79,13 +79,23 @@ export async function sendFile(
 async function queue(outbox: Outbox, batch: Entry[], defaults: Partial<NewDraft>): Promise<void> {
   const readable = batch.filter(({ result }) => !result);
   try {
-    const results = await outbox.sendBatch(readable.map(({ draft }) => ({ ...defaults, ...(draft as NewDraft) })));
+    const results = await outbox.sendBatch(readable.map(({ draft }) => withDefaults(draft as NewDraft, defaults)));
     for (const [index, entry] of readable.entries()) entry.result = results[index];
   } catch (error) {
     // A line that is too large for a request is alone in its batch.
     if (!(error instanceof OutboxError && error.code === "too_large")) throw error;
     for (const entry of readable) entry.result = error.problem;
   }
+}
+
+/** Null and empty fields count as absent. A flag that asks for approval holds for every line. */
+function withDefaults(draft: NewDraft, defaults: Partial<NewDraft>): NewDraft {
+  const given = Object.entries(draft).filter(([, value]) => !/^(null|\[\]|" *")$/.test(JSON.stringify(value)));
+  const approval = {
+    ...(defaults.hold && { hold: true }),
+    ...(defaults.source === "external" && { source: "external" }),
+  };
+  return { ...defaults, ...Object.fromEntries(given), ...approval } as NewDraft;
 }
 
 function entriesOf(text: string): Entry[] {

@@ -9,7 +9,7 @@ const capitalisedSlot = slot.replace(
   /\w+/g,
   (word) => `${word[0]?.toUpperCase()}${word.slice(1)}|${word.toUpperCase()}`,
 );
-const greeting = "\\b(?:Dear|Hi|Hello|Hey|Hola|Hallo|Bonjour)";
+export const greeting = "\\b(?:Dear|Hi|Hello|Hey|Hola|Hallo|Bonjour)";
 const notALink = "(?![(\\[]|: ?(?:http|[/#<]))";
 
 const placeholderForms = anyOf(
@@ -30,11 +30,11 @@ const placeholderForms = anyOf(
   new RegExp(`${greeting} (?:\\[[\\w' ]{1,30}\\]${notALink}|\\{\\w{1,30}\\}|<(?:name|Name|NAME)>|%s)`),
   // What a program prints for a value that it does not have.
   new RegExp(`${greeting} (?:(?:undefined|null|None|nil|NaN)(?= ?(?:[,!.:<\\r\\n]|$|undefined|null|None))|,)`),
-  /\[object Object\]|[$€£#](?:undefined|NaN)\b/,
+  /\[object Object\]|[$€£#](?:undefined|NaN)\b|^(?:undefined|null|None)$/,
 );
 
 // Naming the characters that a form can start with spares trying every form at every letter.
-export const placeholders = new RegExp(`(?=[{[<%*$€£#]|${greeting} )(?:${placeholderForms.source})`, "g");
+export const placeholders = new RegExp(`(?=^|[{[<%*$€£#]|${greeting} )(?:${placeholderForms.source})`, "g");
 
 /** Windows paths and logins, whose backslashes are meant. */
 export const windowsPaths = anyOf(

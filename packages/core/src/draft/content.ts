@@ -14,7 +14,7 @@ import { shown } from "./refusals.ts";
 
 export interface ContentFault {
   check: ContentCheck;
-  field: "subject" | "text" | "html";
+  field: "to" | "subject" | "text" | "html";
   /** Shows the spot. */
   message: string;
   fix: string;
@@ -53,8 +53,17 @@ const checks: Record<ContentCheck, Check> = {
 /** What models get wrong in a valid draft: the first fault of each check in each field. */
 export function checkContent({ envelope, body }: Draft): ContentFault[] {
   const faults: ContentFault[] = [];
-  for (const field of ["subject", "text", "html"] as const) {
-    const text = field === "subject" ? envelope.subject : body[field];
+  const { to, subject } = envelope;
+  const fields = {
+    to: to
+      .map(({ name }) => name ?? "")
+      .join("\n")
+      .trim(),
+    subject,
+    text: body.text,
+    html: body.html,
+  };
+  for (const [field, text] of Object.entries(fields) as [ContentFault["field"], string | undefined][]) {
     if (!text) continue;
     const prose = maskCode(text, field === "html" ? "html" : "text");
     for (const check of contentChecks) {

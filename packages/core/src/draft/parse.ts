@@ -8,7 +8,7 @@ import { invalid, tooLarge } from "./refusals.ts";
 import type { DraftInput } from "./schema.ts";
 import { countSegments } from "./segments.ts";
 import { parseShape } from "./shape.ts";
-import { parseLine, requireLength, requireStorable } from "./strings.ts";
+import { isBlank, parseLine, requireLength, requireStorable } from "./strings.ts";
 import { parseThread } from "./thread.ts";
 
 type Content = Pick<Draft, "recipients" | "envelope" | "body">;
@@ -56,11 +56,18 @@ function parseSms(input: DraftInput): Content {
   return { recipients: [address], envelope: { to: [{ address }], segments: countSegments(text) }, body: { text } };
 }
 
+/** Such as `<p></p>`: the frame of a template that was never filled. */
+function showsNothing(html: string): boolean {
+  return (
+    html.length < 2000 && isBlank(html.replace(/<\/?(?:!doctype|html|head|body|div|span|p|br)\b[^<>]*>|&nbsp;/gi, ""))
+  );
+}
+
 function parseMail(input: DraftInput): Content {
   const envelope: Envelope = Object.assign(parseMailAddressing(input), parseThread(input));
   if (input.subject) envelope.subject = parseLine("subject", input.subject, limits.subjectLength);
-  if (!input.text && !input.html && !input.attachments) {
-    throw invalid("text", "is empty, and there is no html or attachment", "Write the message in text or html.");
+  if (!input.text && !input.attachments && showsNothing(input.html ?? "")) {
+    throw invalid("text", "is empty, and no html or attachment shows anything", "Write the message in text or html.");
   }
 
   const body: Body = {};

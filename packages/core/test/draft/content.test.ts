@@ -101,3 +101,19 @@ test("each fault names its field, shows the spot and gives a fix", () => {
     },
   ]);
 });
+
+test.for([
+  [{ text: "Hi {{customer}}, go to Settings => Billing." }, "placeholder"],
+  [{ text: "Order {{id}} is under Settings => Billing." }, "placeholder"],
+  [{ text: "Hello Ana,\\n\\nUse Settings => Billing." }, "escaped-newline"],
+  [{ text: "note: Hi {{customer}}" }, "placeholder"],
+  [{ text: "undefined" }, "placeholder"],
+  [{ to: "{{name}} <ana@example.com>", text: "Hello." }, "placeholder"],
+])("%j is not taken for code", ([fields, check]) => {
+  expect(checksOf(fields)).toEqual([check]);
+});
+
+test("HTML that shows nothing is an empty body, and an image is not", () => {
+  expect(() => checksOf({ text: null, html: "<html><body><p>&nbsp;</p></body></html>" })).toThrow(/text is empty/);
+  expect(checksOf({ text: null, html: '<p><img src="https://example.com/a.png"></p>' })).toEqual([]);
+});

@@ -1,6 +1,9 @@
 -- Makes every check of policy atomic. It is a table's lock because any login could hold an advisory one.
 create function take_admission_turn() returns void language plpgsql as $$
 begin
+  if current_setting('transaction_isolation') <> 'read committed' then
+    raise exception 'The guards need default_transaction_isolation = read committed. Use a login from: outbox login add';
+  end if;
   lock table overall_cap in share row exclusive mode;
 end $$;
 

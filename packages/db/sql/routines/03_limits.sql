@@ -29,9 +29,16 @@ end $$;
 create function used_near(agent integer, used_channel channel, due timestamptz) returns integer language plpgsql stable as $$
 begin
   return (
-    select coalesce(greatest(sum(total) filter (where hour <= due), sum(total) filter (where hour > due - interval '1 hour')), 0)
-    from usage
-    where agent_id = agent and channel = used_channel and hour > due - interval '24 hours' and hour < due + interval '23 hours'
+    -- The fullest of the days that the hour falls in.
+    select max(day.total) from (
+      select hour, sum(total) over (order by hour range interval '23 hours' preceding) as total
+      from (
+        select hour, total from usage
+        where agent_id = agent and channel = used_channel and hour > due - interval '24 hours' and hour <= due + interval '23 hours'
+        union all select date_trunc('hour', due, 'UTC'), 0
+      ) as hours
+    ) as day
+    where hour > due - interval '1 hour'
   );
 end $$;
 

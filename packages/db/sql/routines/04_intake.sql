@@ -16,7 +16,8 @@ $$;
 
 -- For a key that comes through two doors, where only one draft is normalised. In doubt they differ, which is an error.
 create function says_the_same(raw jsonb, people text[], envelope json, body json) returns boolean language sql immutable as $$
-  select coalesce(btrim(raw ->> 'subject'), '') = coalesce(envelope ->> 'subject', '')
+  select raw ->> 'sendAt' is null and raw ->> 'account' is null
+    and coalesce(btrim(raw ->> 'subject'), '') = coalesce(envelope ->> 'subject', '')
     and coalesce(raw ->> 'text', '') = coalesce(body ->> 'text', '')
     and coalesce(raw ->> 'html', '') = coalesce(body ->> 'html', '')
     and jsonb_path_query_array(raw, '$.attachments[*].content') = coalesce((body -> 'attachments')::jsonb, '[]')
@@ -110,8 +111,8 @@ begin
   for one in select * from json_to_recordset(ended) as e (id uuid, fate state, why jsonb) loop
     perform from messages where id = one.id and state = 'draft' for no key update;
     continue when not found;
-    -- So that an operator can see what the agent meant to say.
-    update drafts d set body = json_strip_nulls(json_build_object('text', left(i.raw ->> 'text', 10000)))
+    -- An operator can see what the agent meant to say, and as at the other doors the key is free for a corrected draft.
+    update drafts d set key = null, body = json_strip_nulls(json_build_object('text', left(i.raw ->> 'text', 10000)))
     from intake i where d.id = one.id and i.message_id = one.id and one.fate = 'dead';
     perform move(array[one.id], '{draft}', one.fate, one.why, actor, 'refused');
   end loop;

@@ -27,7 +27,10 @@ select * from (
   select m.id, case
     when a.revoked_at > coalesce(m.released_at, '-infinity') then
       reason('agent_revoked', 'The agent was revoked before this was sent.')
-    when exists (select from suppressions) then
+    when exists (
+      select from drafts d, unnest(coalesce(d.people, d.recipients)) as person, suppressions s
+      where d.id = m.id and s.address_hash = address_hash(person)
+    ) then
       suppression_objection(people_in(m.id, m.fates, '{queued,retrying,sending}'))
   end as why
   from messages m join agents a on a.id = m.agent_id
@@ -43,7 +46,7 @@ declare
   why jsonb;
 begin
   perform take_admission_turn();
-  select fates, waived, a.allow, d.kind, rule into m
+  select fates, waived, a.allow, d.kind, d.abroad, rule into m
   from messages join drafts d using (id) join agents a on a.id = d.agent_id, rule_for(d.kind, a.granted_kinds, d.channel, d.envelope) as rule
   where d.id = message;
   waiting := people_in(message, m.fates, '{queued,retrying}');
@@ -54,7 +57,7 @@ begin
   );
   why := coalesce(
     (select f.why from forbidden f where f.id = message),
-    objection(waiting, m.allow, false, m.kind, forbidden_kinds(), m.rule, message,
+    objection(waiting, m.allow, m.abroad, m.kind, forbidden_kinds(), m.rule, message,
               m.waived || case when holds_slots then '{rate_gate}'::text[] end)
   );
   if why is not null then

@@ -15,6 +15,7 @@ begin
   if draft.key is not null then
     select d.id, coalesce(d.fingerprint = draft.fingerprint, d.id is not distinct from draft.stored or exists (
       select from intake i where i.message_id = d.id and says_the_same(i.raw, draft.people, draft.envelope, draft.body)
+        and draft.account is null and draft.send_at is null
     )) into id, same_content
     from drafts d where d.agent_id = draft.agent_id and d.key = draft.key;
   end if;
@@ -110,14 +111,14 @@ begin
     from counted where refusal is null
   ), wrote_drafts as (
     insert into drafts as d (
-      id, agent_id, key, fingerprint, channel, kind, recipients, people, hold, envelope, body, body_bytes, run, metadata
+      id, agent_id, key, fingerprint, channel, kind, recipients, people, hold, abroad, envelope, body, body_bytes, run, metadata
     )
-    select id, agent_id, key, fingerprint, channel, kind, recipients, nullif(people, recipients), held_for,
+    select id, agent_id, key, fingerprint, channel, kind, recipients, nullif(people, recipients), held_for, abroad,
            envelope, body, octet_length(body::text), run, metadata
     from admitted
-    on conflict (id) do update set (fingerprint, channel, kind, recipients, people, hold, envelope, body, body_bytes, run, metadata) = (
+    on conflict (id) do update set (fingerprint, channel, kind, recipients, people, hold, abroad, envelope, body, body_bytes, run, metadata) = (
       excluded.fingerprint, excluded.channel, excluded.kind, excluded.recipients, excluded.people, excluded.hold,
-      excluded.envelope, excluded.body, excluded.body_bytes, excluded.run, excluded.metadata
+      excluded.abroad, excluded.envelope, excluded.body, excluded.body_bytes, excluded.run, excluded.metadata
     )
   ), wrote_addressees as (
     insert into addressees

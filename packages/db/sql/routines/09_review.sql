@@ -23,13 +23,22 @@ declare
   remark jsonb := case when note is not null then reason('note', note) end;
   discarded jsonb := reason('discarded', coalesce(note, 'Discarded by an operator.'));
   in_doubt uuid[];
+  unread uuid[];
 begin
   case action
     when 'retry' then
       perform release(ids, '{dead,bounced,unconfirmed}', actor, 'retried', remark);
 
     when 'approve' then
-      perform release(ids, '{held,blocked}', actor, 'approved', remark);
+      -- Releasing a block is no approval of a hold that the block has hidden.
+      unread := array(
+        select id from messages m join drafts d using (id)
+        where id = any (ids) and m.state = 'blocked' and m.released_at is null and d.hold is not null
+      );
+      perform release(array(select unnest(ids) except select unnest(unread)), '{held,blocked}', actor, 'approved', remark);
+      update messages set released_at = now(), expires_at = greatest(expires_at, now() + default_lifetime('sms'))
+      where id = any (unread);
+      perform move(array[id], '{blocked}', 'held', hold, actor, 'unblocked') from drafts where id = any (unread);
 
     when 'confirm' then
       update messages set open_attempt = null, receipt = coalesce(receipt, stamped(

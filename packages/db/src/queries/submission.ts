@@ -12,12 +12,14 @@ export interface Submission {
 
 /** `stored` is the message that SQL's door has already made for this draft. */
 export function toSubmission(agentId: number, draft: Draft, stored?: string): Submission {
-  const content = `"envelope":${JSON.stringify(draft.envelope)},"body":${JSON.stringify(draft.body)}`;
+  const [envelope, body] = [JSON.stringify(draft.envelope), JSON.stringify(draft.body)];
+  const people = draft.recipients.map((address) => address.toLowerCase());
   // What makes it the same message: who gets what, from which account and when. Labels and expiry may differ on a retry.
   const fingerprint = createHash("sha256")
-    .update(`${draft.channel}\n${draft.account ?? "default"}\n${draft.sendAt ?? ""}\n${content}`)
+    .update(`${draft.channel}\n${draft.account ?? "default"}\n${draft.sendAt ?? ""}\n`)
+    .update(envelope.replace(/"address":"(?:[^"\\]|\\.)*"/g, (address) => address.toLowerCase()))
+    .update(body)
     .digest("hex");
-  const people = draft.recipients.map((address) => address.toLowerCase());
   const faults = checkContent(draft);
   const fields = JSON.stringify({
     stored,
@@ -42,7 +44,7 @@ export function toSubmission(agentId: number, draft: Draft, stored?: string): Su
   return {
     draft,
     // Spliced, so that a 10 MB body is serialised once.
-    json: `${fields.slice(0, -1)},${content}}`,
+    json: `${fields.slice(0, -1)},"envelope":${envelope},"body":${body}}`,
     claims: draft.key === undefined ? people : [...people, `${agentId} ${draft.key}`],
   };
 }

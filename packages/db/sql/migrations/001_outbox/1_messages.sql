@@ -19,10 +19,10 @@ create table installation (
 create table agents (
   id integer primary key generated always as identity,
   name text not null unique,
-  token_hash bytea not null unique,
-  ping_key_hash bytea unique,
+  token_hash bytea not null,
+  ping_key_hash bytea,
   -- Its database login, if it may draft through SQL.
-  sql_role text unique,
+  sql_role text,
   created_at timestamptz not null default now(),
   revoked_at timestamptz,
 
@@ -34,6 +34,10 @@ create table agents (
   granted_kinds text[] not null default '{}',
   waived_checks text[] not null default '{}'
 );
+-- Partial, so that replacing a token does not wait for an agent's open transaction, whose draft refers to the row.
+create unique index on agents (token_hash) where token_hash is not null;
+create unique index on agents (ping_key_hash) where ping_key_hash is not null;
+create unique index on agents (sql_role) where sql_role is not null;
 
 -- The outbox itself, as the author of its mail to the operator. No token hashes to nothing.
 insert into agents (id, name, token_hash) overriding system value values (0, '(outbox)', '');
@@ -117,6 +121,8 @@ create table drafts (
   people text[],
   -- Why it needs approval, which a repeat cannot take back.
   hold jsonb,
+  -- A text to another country than its sender's.
+  abroad boolean not null default false,
   envelope json not null,
   body json not null,
   body_bytes integer not null,
