@@ -5,9 +5,13 @@ import { run } from "./run.mjs";
 const aptInstall = ["install", "--yes", "--no-install-recommends"];
 
 /** `elevate` is the command that gains root, if one is needed. */
-export function installDebianPackage({ debian, debconf }, elevate) {
+export function installDebianPackage({ debian, debconf, files = {} }, elevate) {
   const aptGet = [...elevate, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=120"];
   if (debconf) run([...elevate, "debconf-set-selections"], { input: `${debconf}\n` });
+  for (const [path, input] of Object.entries(files)) {
+    run([...elevate, "mkdir", "-p", dirname(path)]);
+    run([...elevate, "tee", path], { input });
+  }
   refreshLists(aptGet);
   // Postfix would otherwise evict the machine's own mail server.
   run([...aptGet, ...aptInstall, "--no-remove", debian]);

@@ -9,6 +9,7 @@ import { existsSync } from "node:fs";
  * @property {string} [debian] Its Debian and Ubuntu package.
  * @property {boolean} [relocatable] The Debian package works when merely unpacked into a folder.
  * @property {string} [debconf] Answers to the Debian package's questions.
+ * @property {Record<string, string>} [files] Configuration that is written before the Debian package is installed.
  * @property {string} [brew] Its Homebrew formula.
  * @property {string[]} [needs] Other programs that are installed with it.
  */
@@ -54,5 +55,10 @@ export const programs = {
     executable: "dovecot",
     find: (search) => search.findProgram("dovecot") && existsSync("/usr/lib/dovecot/imap"),
     debian: "dovecot-imapd",
+    // The package would have the system's own Dovecot listen on every address.
+    files: {
+      "/etc/dovecot/conf.d/99-no-imap-listeners.conf":
+        "service imap-login {\n  inet_listener imap {\n    port = 0\n  }\n  inet_listener imaps {\n    port = 0\n  }\n}\n",
+    },
   },
 };

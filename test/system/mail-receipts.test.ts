@@ -13,6 +13,11 @@ test("after a 250, a 5.1.1 report bounces, suppresses and alarms; a delay notice
   const sent = await stack.send({ to: [ana, "Ben@Example.org"] });
   const quoted = sent.receipt.id;
   expect(await stack.sql`select from outbox.follow_ups`).toHaveLength(0);
+  expect(await stack.check("bounces:email/default")).toMatchObject({
+    status: "ok",
+    advice: true,
+    title: expect.stringMatching(/^Bounces are not read/),
+  });
 
   expect((await stack.handIn(samples.postfix(quoted, [ben, "delayed", "4.4.1"]))).result).toBe("applied");
   expect((await stack.handIn(samples.autoReply(quoted, ben))).result).toBe("not_a_report");

@@ -180,8 +180,10 @@ test("a callback from a proxy is verified against the public URL, and rejections
   expect(await stack.twilio.callBack(text, delivered, { via, authToken: "wrong" })).toBe(204);
   await callbacksJudged(stack);
   expect(await stack.state(id)).toBe("sent");
-  const [rejected] = await stack.sql`select total::integer from outbox.rejected_callbacks`;
-  expect(rejected.total).toBe(2);
+  expect(await stack.check("callbacks:sms/default")).toMatchObject({
+    advice: true,
+    title: expect.stringMatching(/^2 callbacks .* rejected/),
+  });
 
   await signedFor(text.statusCallback);
   await stack.reaches(id, "delivered");

@@ -1,5 +1,7 @@
 import {
   channels,
+  type Evidence,
+  evidenceMeanings,
   type Message,
   type MessageDetail,
   type Problem,
@@ -31,6 +33,10 @@ const receipt = z.object({
   id: z.string(),
   response: z.string(),
   at: time,
+  evidence: z.enum(Object.keys(evidenceMeanings) as Evidence[]).optional(),
+  segments: z.int().optional(),
+  price: z.object({ amount: z.string(), currency: z.string() }).optional(),
+  errorCode: z.int().optional(),
   sandbox,
 });
 

@@ -29,7 +29,7 @@ export const serviceTable: Record<Service, ServiceDefinition> = {
     },
   },
   relay: {
-    reads: /^(SMTP|TWILIO|RELAY|REDIS)_/,
+    reads: /^(SMTP|IMAP|TWILIO|RELAY|REDIS)_/,
     configure(env) {
       const settings = readRelaySettings(env);
       return async (options) => (await import("@outbox/relay")).startRelay(settings, options);

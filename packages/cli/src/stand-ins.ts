@@ -21,7 +21,11 @@ export interface StandIns {
 const impatience = { RELAY_BACKOFF: "2s", RELAY_TIMEOUT: "5s" };
 
 export async function startStandIns(userVariables: Variables): Promise<StandIns> {
-  const [smtp, twilio, discord] = await Promise.all([startSmtp({ keep: 0 }), startTwilio(), startDiscord()]);
+  const [smtp, twilio, discord] = await Promise.all([
+    startSmtp({ keep: 0 }),
+    startTwilio({ delivers: true }),
+    startDiscord(),
+  ]);
   return {
     smtp,
     twilio,

@@ -31,12 +31,28 @@ export interface Reason {
   message: string;
 }
 
+/** What a receipt can rest on besides the provider's answer to the send, and how a person would say it. */
+export const evidenceMeanings = {
+  callback: "a signed callback from Twilio",
+  poll: "Twilio's answer when asked",
+  list: "its only match in Twilio's list",
+  sent_folder: "its copy in the Sent folder",
+  report: "a delivery report",
+} as const;
+export type Evidence = keyof typeof evidenceMeanings;
+
 export interface Receipt {
   /** `operator` means a person's word, given with `confirm`. */
   provider: "smtp" | "twilio" | "operator";
   id: string;
   response: string;
   at: string;
+  /** What ended the doubt, if there was any. Otherwise, what brought a text's latest status. */
+  evidence?: Evidence;
+  /** Of a text, as Twilio counts and bills it. */
+  segments?: number;
+  price?: { amount: string; currency: string };
+  errorCode?: number;
   sandbox?: true;
 }
 

@@ -4,12 +4,14 @@ import { Argument, type Command } from "commander";
 import { dim, print, shortTime, table } from "../output/print.ts";
 import { addAgentCommands } from "./agents.ts";
 import { define, run } from "./define.ts";
+import { addInitCommands } from "./init.ts";
 import { withDatabase } from "./with-database.ts";
 
 export { withDatabase };
 
 export function addSetupCommands(program: Command): void {
   program.commandsGroup("Set up (with the database owner's login):");
+  addInitCommands(program);
   addAgentCommands(define(program, "agent", "Manage who may draft, and how much", "agent add support-bot"));
   addOperatorCommands(define(program, "operator", "Manage who may review", "operator add ana"));
   addAccountCommands(define(program, "account", "Manage the accounts that relays have registered", "account list"));

@@ -1,9 +1,11 @@
 import {
+  evidenceMeanings,
   explain,
   type Mailbox,
   type Message,
   type MessageDetail,
   oneLine,
+  type Receipt,
   type State,
   stateMeanings,
 } from "@outbox/core";
@@ -41,8 +43,19 @@ export function outcomeLines(message: Message): Line[] {
     ...(mixed
       ? indent(table(recipients.map((one) => [stateLabel(one.state), one.address, one.reason?.message ?? ""])))
       : [reason ? `${stateMeanings[state]} Reason: ${reason.message}` : stateMeanings[state]]),
-    ...(receipt ? [`Receipt from ${receipt.provider}: ${receipt.id}  "${receipt.response}"`] : []),
+    ...(receipt ? receiptLines(receipt) : []),
   ];
+}
+
+function receiptLines({ provider, id, response, evidence, segments, price, errorCode }: Receipt): Line[] {
+  const details = [
+    provider === "operator" && "It rests on an operator's word.",
+    evidence && `It rests on ${evidenceMeanings[evidence]}.`,
+    segments && `Segments: ${segments}.`,
+    price && `Price: ${price.amount} ${price.currency}.`,
+    errorCode && `Error code: ${errorCode}.`,
+  ].filter(Boolean);
+  return [`Receipt from ${provider}: ${id}  "${response}"`, ...(details.length > 0 ? [dim(details.join(" "))] : [])];
 }
 
 export function listLines(messages: Message[]): Line[] {

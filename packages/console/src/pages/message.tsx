@@ -1,4 +1,11 @@
-import { type HistoryEntry, type MessageDetail, movingStates, type Receipt, stateMeanings } from "@outbox/core";
+import {
+  evidenceMeanings,
+  type HistoryEntry,
+  type MessageDetail,
+  movingStates,
+  type Receipt,
+  stateMeanings,
+} from "@outbox/core";
 import { awaitsApproval } from "@outbox/core/review";
 import type { VNode } from "preact";
 import { revealed, sentence } from "../format.ts";
@@ -151,16 +158,19 @@ function Moment({ entry: { at, state, event, actor, attempt, reason, receipt } }
   );
 }
 
-/** Providers add fields of their own, such as a price, and all are shown. */
-function ReceiptFields({ receipt: { provider, id, response, at, sandbox, ...more } }: { receipt: Receipt }): VNode {
-  const extras = Object.entries(more).map(([name, value]) => [
-    sentence(name.replace(/[A-Z]/g, (letter) => ` ${letter.toLowerCase()}`)),
-    typeof value === "object" ? JSON.stringify(value) : String(value),
-  ]);
+function ReceiptFields({ receipt }: { receipt: Receipt }): VNode {
+  const { provider, id, response, evidence, segments, price, errorCode } = receipt;
+  const fields = {
+    Receipt: `${provider} ${id}`,
+    "Rests on": provider === "operator" ? "an operator's word" : evidence && evidenceMeanings[evidence],
+    Segments: segments?.toString(),
+    Price: price && `${price.amount} ${price.currency}`,
+    "Error code": errorCode?.toString(),
+  };
   return (
     <>
       <p class="reply">{revealed(response)}</p>
-      <Fields fields={{ Receipt: `${provider} ${id}`, ...Object.fromEntries(extras) }} />
+      <Fields fields={fields} />
     </>
   );
 }

@@ -2,6 +2,7 @@ import type { Check } from "../check.ts";
 import { formatDuration } from "../duration.ts";
 import { explain } from "../reasons.ts";
 import { type AccountFacts, ageMs, type Facts, isFresh, type RelayFacts } from "./facts.ts";
+import { receiptChecks } from "./receipts.ts";
 import { ago, code, count, quote, some } from "./wording.ts";
 
 /** After this, a lost relay whose accounts others serve is taken to be gone for good. */
@@ -74,6 +75,11 @@ export function relayChecks(facts: Facts): Check[] {
 }
 
 export function accountChecks(facts: Facts): Check[] {
+  const served = facts.accounts.filter((account) => isServed(facts, account));
+  return [...sendingChecks(facts), ...served.flatMap((account) => receiptChecks(facts, account))];
+}
+
+function sendingChecks(facts: Facts): Check[] {
   const lost = lostRelays(facts);
   return facts.accounts.map((account): Check => {
     const id = `account:${accountLabel(account)}`;

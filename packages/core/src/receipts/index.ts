@@ -1,7 +1,7 @@
-import type { Reason, State } from "../message.ts";
+import type { Reason, Receipt, State } from "../message.ts";
 
 /** What Twilio says about one text. */
-export interface TextStatus {
+export interface TextStatus extends Pick<Receipt, "segments" | "price" | "errorCode"> {
   sid: string;
   /** In Twilio's word. */
   status: string;
@@ -11,9 +11,6 @@ export interface TextStatus {
   reason?: Reason;
   /** The next text would fail in the same way. */
   accountFault?: boolean;
-  errorCode?: number;
-  segments?: number;
-  price?: { amount: string; currency: string };
 }
 
 export const reportEvents = ["failed", "delivered", "underway", "complaint"] as const;

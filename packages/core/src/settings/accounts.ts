@@ -9,7 +9,7 @@ import { type Limits, type Rate, usualMailLimits } from "./known-providers.ts";
 import { readSmtpLogin } from "./mail-login.ts";
 import { type ImapSettings, type MailServer, readImap, readMailServer } from "./mail-server.ts";
 
-export type { Rate } from "./known-providers.ts";
+export { mailProviderAt, type Rate } from "./known-providers.ts";
 export type { MailLogin, OAuth } from "./mail-login.ts";
 export type { ImapSettings } from "./mail-server.ts";
 

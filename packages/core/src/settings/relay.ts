@@ -20,6 +20,10 @@ export interface RelaySettings {
 }
 
 export function readRelaySettings(env: Environment): RelaySettings {
+  return { ...readRelayPolicy(env), accounts: readAccounts(env) };
+}
+
+export function readRelayPolicy(env: Environment): Omit<RelaySettings, "accounts"> {
   return {
     redisUrl: env.secretUrl("REDIS_URL", ["redis:", "rediss:"], "redis://127.0.0.1:6379"),
     leaseMs: env.duration("RELAY_LEASE", 30_000, 500, 3_600_000),
@@ -28,7 +32,6 @@ export function readRelaySettings(env: Environment): RelaySettings {
     timeoutMs: env.duration("RELAY_TIMEOUT", 30_000, 100, 600_000),
     pollMs: env.duration("RELAY_POLL", 2000, 10, 3_600_000),
     operatorEmail: readOperatorEmail(env),
-    accounts: readAccounts(env),
   };
 }
 

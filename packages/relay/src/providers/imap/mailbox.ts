@@ -134,11 +134,15 @@ export class Mailbox {
       return await withDeadline(command, this.#timeoutMs, "The IMAP server");
     } catch (error) {
       this.#client?.close();
-      const { authenticationFailed, mailboxMissing, tlsFailed, responseText } = error as Record<string, unknown>;
+      const { authenticationFailed, mailboxMissing, tlsFailed, responseText, serverResponseCode } = error as Record<
+        string,
+        unknown
+      >;
       const message = this.#credentials.sanitise(
         String(responseText || (error as Error).message || describeError(error)),
       );
-      if (authenticationFailed) {
+      // RFC 5530: the server cannot check logins just now.
+      if (authenticationFailed && serverResponseCode !== "UNAVAILABLE") {
         this.#credentials.refused();
         throw new AccountTrouble("login_refused", message);
       }

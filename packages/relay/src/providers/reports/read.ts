@@ -8,6 +8,8 @@ import { explanationsByAddress, readAddress, splitAtOriginal } from "./prose.ts"
 export const tellingHeaders = ["content-type", "from", "x-failed-recipients"];
 
 const robots = /(^|[\s<"])(mailer-daemon|postmaster|microsoftexchange\w*|complaints)(@|>|$| )|staff@hotmail\.com/i;
+/** Anyone can mail us something that looks like a report, so the work on one is bounded. */
+const mostCharacters = 50_000;
 const mostEntries = 200;
 
 export function mayBeReport(head: Fields): boolean {
@@ -36,7 +38,7 @@ export async function readReport(raw: Buffer, { mayBeForwarded = false } = {}): 
   const attached = part(/^message\/(rfc822|global)(-headers)?$|^text\/rfc822-headers?$/);
   if (!mayBeReport(head)) return mayBeForwarded && attached ? readReport(attached) : undefined;
 
-  const [explanation, quoted] = splitAtOriginal(mail.text ?? "");
+  const [explanation, quoted] = splitAtOriginal(mail.text?.slice(0, mostCharacters) ?? "");
   const original = new Fields(attached?.toString() ?? quoted);
   const status = part(/^message\/(global-)?delivery-status$/)?.toString();
   const feedback = part(/^message\/feedback-report$/)?.toString();

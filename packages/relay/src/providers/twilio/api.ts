@@ -8,7 +8,6 @@ import { classifyError } from "./errors.ts";
 export interface MessageResource {
   sid?: unknown;
   status?: string | null;
-  direction?: string | null;
   to?: string | null;
   from?: string | null;
   messaging_service_sid?: string | null;
