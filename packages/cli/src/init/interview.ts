@@ -58,10 +58,15 @@ export async function interview(saved: Variables, given: Given, terminal?: Termi
   }
 
   for (let fault = faultIn(current()); fault; fault = faultIn(current())) {
+    if (fault.message.startsWith("No account")) {
+      throw new Refusal("invalid", "No account was given, for mail or for texts. Nothing was changed.", {
+        fix: "Questions are asked only on a terminal. For the flags that answer them: outbox init --help",
+      });
+    }
     const named = /\b[A-Z]+(_[A-Z]+)+\b/.exec(fault.message)?.[0];
     const question = questions.find(({ variable }) => variable === named && !process.env[variable]);
-    // No one answer mends a missing account, or two settings that clash.
-    if (!terminal || !question || /^(No account|Both) /.test(fault.message)) throw fault;
+    // No one answer mends two settings that clash.
+    if (!terminal || !question || fault.message.startsWith("Both ")) throw fault;
     printError(fault.message);
     delete answers[question.variable];
     await ask(question, undefined);

@@ -109,7 +109,7 @@ export function detailLines(message: MessageDetail): Line[] {
           stateLabel(state),
           event,
           actor,
-          receipt?.response ?? reason?.message ?? "",
+          (event === "accepted" ? receipt?.response : (reason?.message ?? receipt?.response)) ?? "",
         ]),
       ),
     ),
