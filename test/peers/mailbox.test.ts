@@ -3,9 +3,11 @@ import { expect, onTestFinished, test } from "vitest";
 import { freePort } from "../support/processes.ts";
 import { receiptStack } from "../support/receipts.ts";
 import * as samples from "../support/reports.ts";
+import { tokenEndpoint } from "../support/token-endpoint.ts";
 import { startPostfix } from "./postfix.ts";
 
 const dovecot = (port) => `protocols = imap
+auth_mechanisms = plain login xoauth2
 service imap-login {
   inet_listener imap {
     port = ${port}
@@ -69,6 +71,17 @@ test("Postfix's own bounce is read from Dovecot, once, and the mailbox stays as 
   await turnsPass(stack);
   expect(await reportsStored(stack)).toBe(2);
   expect(await owner.status("INBOX", { messages: true, unseen: true })).toMatchObject({ messages: 2, unseen: 2 });
+});
+
+test("one OAuth2 token logs in to both Postfix and Dovecot", async () => {
+  const { postfix, imap } = await mailServer();
+  // Dovecot checks a token as it would a password.
+  const { url, requests } = await tokenEndpoint([[200, { access_token: postfix.login.password, expires_in: 3600 }]]);
+  const oauth = { SMTP_OAUTH_URL: url, SMTP_OAUTH_CLIENT_ID: "client", SMTP_OAUTH_CLIENT_SECRET: "secret" };
+  const stack = await receiptStack({ ...postfix.relaySettings, SMTP_PASSWORD: "", ...oauth, ...imap });
+  await stack.send({ to: "gone@example.com" }, "bounced");
+  expect(requests).toHaveLength(1);
+  expect(postfix.logs()).toMatch(/sasl_method=XOAUTH2.*imap-login.*method=XOAUTH2/s);
 });
 
 test("a folder that was rebuilt is read again, and a long one to its end", async () => {

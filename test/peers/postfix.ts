@@ -136,6 +136,7 @@ ${dovecot}
 
   return {
     login,
+    logs,
     certificateFile: path("cert.pem"),
     /** The variables that make a relay send through it. */
     relaySettings: {

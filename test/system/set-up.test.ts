@@ -2,9 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseEnv } from "node:util";
 import { findCaller } from "@outbox/db";
 import { startDiscord, startSmtp, startTwilio } from "@outbox/sandbox";
+import { parse } from "dotenv";
 import { expect, onTestFinished, test } from "vitest";
 import { emptyDatabase, open } from "../support/database.ts";
 import { finished, freePort, launchOutbox, outboxBin, scratchFolder, startRedis } from "../support/processes.ts";
@@ -27,7 +27,7 @@ async function newcomer() {
     path,
     sql: open(url),
     smtpUrl: `smtp://127.0.0.1:${smtp.port}`,
-    saved: () => parseEnv(readFileSync(path, "utf8")),
+    saved: () => parse(readFileSync(path, "utf8")),
     cli: (args, more = {}) => finished(launchOutbox(args, { cwd, env: { ...env, ...more } })),
   };
 }

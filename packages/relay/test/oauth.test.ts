@@ -1,23 +1,14 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { text } from "node:stream/consumers";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
+import { tokenEndpoint } from "../../../test/support/token-endpoint.ts";
 import { failOnce, gist, reply, smtpLink } from "./links.ts";
 
 const user = "support@example.com";
 
 /** An SMTP server that takes only `accepted`, and a token endpoint that gives these answers in turn. */
 async function withTokens(accepted, answers, variables = { SMTP_OAUTH_REFRESH_TOKEN: "refresh-1" }) {
-  const requests = [];
-  const server = createServer(async (request, response) => {
-    const [status, body] = answers[requests.length];
-    requests.push(Object.fromEntries(new URLSearchParams(await text(request))));
-    response.writeHead(status, { connection: "close" }).end(JSON.stringify(body));
-  }).listen(0, "127.0.0.1");
-  await once(server, "listening");
-  onTestFinished(() => server.close());
+  const { url, requests } = await tokenEndpoint(answers);
   const settings = {
-    SMTP_OAUTH_URL: `http://127.0.0.1:${server.address().port}/token`,
+    SMTP_OAUTH_URL: url,
     SMTP_OAUTH_CLIENT_ID: "client",
     SMTP_OAUTH_CLIENT_SECRET: "client-s3cret",
     ...variables,

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { parseEnv } from "node:util";
 import { SetupError, type Variables } from "@outbox/core";
+import { parse } from "dotenv";
 
 /** The `.env` of the working folder. */
 export class DotEnv {
@@ -17,7 +17,7 @@ export class DotEnv {
       throw new SetupError(".env is a folder here. Run this in another folder, from which you will run outbox up.");
     }
     this.#text = exists ? new TextDecoder().decode(readFileSync(this.path)) : "";
-    this.values = parseEnv(this.#text) as Variables;
+    this.values = parse(this.#text);
   }
 
   /** Keeps every other line. Only its owner can read the file afterwards, and it is never half written. */
@@ -31,7 +31,7 @@ export class DotEnv {
         ? text.replace(assignment, (_, start) => start + line)
         : `${text}${/(^|\n)$/.test(text) ? "" : newline}${line}${newline}`;
     }
-    const written = parseEnv(text) as Variables;
+    const written = parse(text);
     const lost = Object.entries({ ...this.values, ...changes }).find(([name, value]) => written[name] !== value);
     if (lost)
       throw new SetupError(`.env cannot be changed without spoiling ${lost[0]}. Look for an unclosed quote in it.`);
@@ -49,9 +49,7 @@ export class DotEnv {
 /** The format has no escapes, so the quote must be one that the value lacks. Single quotes suit a shell too. */
 function lineFor(name: string, value: string): string {
   const quotes = /^[\w@%+=:,./-]*$/.test(value) ? [""] : ["'", '"', "`"];
-  const line = quotes
-    .map((quote) => `${name}=${quote}${value}${quote}`)
-    .find((one) => (parseEnv(one) as Variables)[name] === value);
+  const line = quotes.map((quote) => `${name}=${quote}${value}${quote}`).find((one) => parse(one)[name] === value);
   if (line) return line;
   throw new SetupError(
     `${name} has every kind of quote, so .env cannot hold it. Put it in a file, and set ${name}_FILE.`,
