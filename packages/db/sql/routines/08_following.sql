@@ -5,13 +5,20 @@ create function local_part(message_id text) returns text language sql immutable 
   select lower(split_part(btrim(message_id, '<>'), '@', 1) collate "C")
 $$;
 
+-- Evidence can come after its recipient has been forgotten, and there is then nobody to suppress.
+create function suppress_recipient(message uuid, place integer, why jsonb, actor text) returns void language sql as $$
+  select suppress(s.address, why, actor)
+  from drafts d join addressees s on (s.address, s.message_id) = ((coalesce(d.people, d.recipients))[place], d.id)
+  where d.id = message
+$$;
+
 create function follow_attempt() returns trigger language plpgsql security definer as $$
 declare
   m messages := (select messages from messages where id = new.message_id);
   is_text boolean := new.receipt ->> 'provider' = 'twilio';
 begin
   if new.reason ->> 'code' = 'opted_out' then
-    perform suppress((select recipients[1] from drafts where id = m.id), new.reason, new.actor);
+    perform suppress_recipient(m.id, 1, new.reason, new.actor);
   elsif new.event = 'accepted' or new.state = 'unconfirmed' and new.event <> 'refused' then
     insert into follow_ups as f (message_id, attempt, account_id, handed_off_at, provider_id, check_at)
     values (

@@ -131,7 +131,7 @@ begin
     end if;
     suppressed := (entry -> 'suppresses')::boolean and (entry ->> 'event' = 'complaint' or m.fates[i] <> 'delivered');
     if suppressed then
-      perform suppress(people[i], entry -> 'reason', actor);
+      perform suppress_recipient(m.id, i, entry -> 'reason', actor);
     end if;
     found_out := found_out || json_strip_nulls(json_build_object(
       'address', people[i], 'event', entry ->> 'event', 'state', m.fates[i], 'suppressed', suppressed, 'reason', entry -> 'reason'

@@ -42,11 +42,11 @@ create function close_callback(callback bigint, genuine boolean) returns void la
     latest_at = now()
 $$;
 
--- Whether the text got through settles the account's rest, and may suppress the number.
+-- A failure may be about the number or the account, and not just this text.
 create function draw_consequences(f follow_ups, status jsonb, actor text) returns void language plpgsql as $$
 begin
   if status #>> '{reason,code}' = 'opted_out' then
-    perform suppress((select recipients[1] from drafts where id = f.message_id), status -> 'reason', actor);
+    perform suppress_recipient(f.message_id, 1, status -> 'reason', actor);
   elsif status #>> '{reason,code}' = 'rate_limited' then
     perform rest_account(id, status -> 'reason') from accounts where id = f.account_id and trouble is null;
   elsif (status -> 'accountFault')::boolean then
