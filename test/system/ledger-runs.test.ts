@@ -92,7 +92,7 @@ test("budgets stop a job, a task halts until it is cleared, and the audit names 
   expect(asserted).toMatchObject({ code: 0, json: { status: "assertion_failed", why: "0 rows" } });
 
   const end = async (claim, ending) => ledger.finish((await ledger.start(claim)).id, ending);
-  for (const exitCode of [1, 1]) await end({ task: "broken", haltAfter: 2 }, { exitCode });
+  for (const exitCode of [1, 1]) await end({ task: "broken", haltAfter: 2, every: "1h" }, { exitCode });
   for (const exitCode of [1, 0, 1, 0]) await end({ task: "flaky", haltAfter: 2, maxSteps: 9 }, { ...worked, exitCode });
   await end({ task: "forgetful" }, { ...worked, status: "partial" });
   const interrupted = await ledger.start({ task: "forgetful" });
@@ -127,11 +127,11 @@ test("budgets stop a job, a task halts until it is cleared, and the audit names 
   expect((await bot("brief")).stdout).toMatch(
     /Checkpoint: "page 41".*"Refund twice\?" Answered by operator:ana: "Only once."/s,
   );
+  await stack.onlyOpen("task:bot/hung", "task:bot/asserted", "monitor:bot/tardy");
   const [resumed, mended] = await Promise.all([
     job("costly", ["--resume"], receipt("from $OUTBOX_CHECKPOINT")),
     job("broken", [], receipt("42 rows")),
   ]);
   expect(resumed.json).toMatchObject({ resumed: true, startedOver: false, receipt: { outputs: ["from page 41"] } });
   expect(mended.json.status).toBe("complete");
-  await stack.onlyOpen("task:bot/hung", "task:bot/asserted", "monitor:bot/tardy");
 });

@@ -69,7 +69,13 @@ test("a claim and an ending can be repeated, and an agent has only its own runs 
     cost: 0.25,
     receipt: { outputs: ["a b", "c"], counts: { rows: 1200, skipped: 3 } },
   });
-  expect(await ledger.finish(run.id, { exitCode: 1 })).toEqual(body);
+  expect(await ledger.finish(run.id, { status: "failed" })).toEqual(body);
+  // Its wrapper may yet see it fail.
+  expect(await ledger.finish(run.id, { exitCode: 1 })).toMatchObject({
+    status: "failed",
+    exitCode: 1,
+    receipt: body.receipt,
+  });
   expect((await request(undefined, "GET", "/openapi.json")).body.paths["/v1/runs"].post.requestBody).toBeDefined();
 });
 

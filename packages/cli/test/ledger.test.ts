@@ -2,7 +2,8 @@ import { existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runningApiWithCli } from "../../../test/support/cli.ts";
-import { freePort, launchOutbox } from "../../../test/support/processes.ts";
+import { outbox } from "../../../test/support/ledger.ts";
+import { finished, freePort, launch, launchOutbox } from "../../../test/support/processes.ts";
 import { charge, paymentLink, startStripe } from "../../../test/support/stripe.ts";
 
 test("the wrapper passes input, output, signals and the exit code through, and nothing from .env", async () => {
@@ -36,6 +37,8 @@ test("the wrapper passes input, output, signals and the exit code through, and n
     exitCode: 7,
   });
   expect(await client().ledger.once("key", "1h")).toMatchObject({ granted: true });
+  const endless = launch("sh", ["-c", `${outbox} run endless -- yes | head -1`], { cwd, env: envOf(agent) });
+  expect(await finished(endless)).toMatchObject({ code: 0, stdout: "y\n" });
 });
 
 test("with the API down a job still runs within its time, while once and decision check fail closed", async () => {

@@ -1,3 +1,4 @@
+import { readFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { forbidding, isCheapGlob } from "../src/decisions/index.ts";
@@ -49,6 +50,18 @@ test.each([
   [`${plain}assertion: no upload failed\nNo ASSERTION FAILED: lines were printed.`, "complete"],
 ])("%j is %s", (output, status) => {
   expect(judgeEnding({ ...parseReceipt(output), exitCode: 0 }).status).toBe(status);
+});
+
+test("the manual's prompt is no receipt when a job echoes it, and does not spoil the real one", () => {
+  const [, prompt] = /```text\n(.*?)```/s.exec(
+    readFileSync(new URL("../../../docs/ledger.md", import.meta.url), "utf8"),
+  );
+  expect(prompt).toContain("TASK RECEIPT");
+  expect([prompt, prompt + plain, plain + prompt].map((output) => judgeEnding(parseReceipt(output)).status)).toEqual([
+    "unverified",
+    "complete",
+    "complete",
+  ]);
 });
 
 test("how the output is cut into chunks makes no difference", () => {

@@ -1,11 +1,11 @@
+import { liftDecisions, lockDecision } from "@outbox/db/ledger";
 import { expect, test } from "vitest";
 import { guardedOutbox } from "./guarded.ts";
 
-test("a decision blocks its kind, declared or not, until an operator releases the message", async () => {
-  const { sql, offer, verdict, review, deliver } = await guardedOutbox();
-  await sql`
-    insert into outbox.decisions (subject, reason, forbids, kinds, tombstone, actor)
-    values ('no-promos', 'People complained.', '{}', '{promo}', false, 'operator:ana')`;
+test("a decision blocks its kind, even undeclared or already waiting, until a release or a lift", async () => {
+  const { sql, operator, offer, verdict, review, deliver, get } = await guardedOutbox();
+  const waiting = await offer({ kind: "promo" });
+  await lockDecision(sql, operator, { subject: "no-promos", reason: "People complained.", kinds: ["promo"] });
 
   const refusal = await offer({ kind: " Promo " });
   expect(refusal.details.reason.code).toBe("forbidden_kind");
@@ -14,4 +14,8 @@ test("a decision blocks its kind, declared or not, until an operator releases th
   const other = await offer({ kind: "refund" });
   await review(refusal.details.id, "approve");
   expect((await deliver()).sort()).toEqual([refusal.details.id, other.id].sort());
+  expect(await get(waiting.id)).toMatchObject({ state: "blocked", reason: { code: "forbidden_kind" } });
+
+  await liftDecisions(sql, operator, { subject: "no-promos" });
+  expect(await verdict({ kind: "promo" })).toBe("queued");
 });

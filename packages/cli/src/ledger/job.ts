@@ -102,9 +102,13 @@ function passOutput(
       for await (const chunk of source) {
         onOutput?.(index as 0 | 1, decoder.write(chunk));
         writing += 1;
-        await new Promise((resolve) => (index === 0 ? process.stdout : process.stderr).write(chunk, resolve));
+        const isClosed = await new Promise((resolve) =>
+          (index === 0 ? process.stdout : process.stderr).write(chunk, resolve),
+        );
         writing -= 1;
         written += 1;
+        // Our reader has gone, as `head` does. Closing the pipe tells the job so.
+        if (isClosed) return;
       }
     }),
   );

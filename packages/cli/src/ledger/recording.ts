@@ -18,7 +18,7 @@ export class Recording {
   constructor(context: Context, claim: RunClaim) {
     const outbox = apiClient(context, "agent").with({ timeoutMs: 5000, onRetry: undefined });
     this.#hasty = outbox.with({ retryForMs: 0 }).ledger;
-    this.#patient = outbox.with({ retryForMs: 30_000 }).ledger;
+    this.#patient = outbox.with({ retryForMs: 10_000 }).ledger;
     this.#claim = { ...claim, id: this.id };
   }
 

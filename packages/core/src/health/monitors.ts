@@ -18,10 +18,11 @@ export function describeSchedule({ everyMs, cron, tz }: Monitor): string {
 export function monitorChecks(facts: Facts): Check[] {
   const { total, troubled } = facts.monitors;
   if (troubled.length > 0) {
-    return troubled.map((monitor) => ({
-      ...monitorCheck(facts, monitor),
-      ...(explainsMonitor(facts, monitor) && { quiet: true }),
-    }));
+    return troubled.flatMap((monitor) => {
+      if (!explainsMonitor(facts, monitor)) return [monitorCheck(facts, monitor)];
+      // A failure is the task's finding over again. Lateness is a symptom of it.
+      return monitor.status === "failing" ? [] : [{ ...monitorCheck(facts, monitor), quiet: true }];
+    });
   }
   return total > 0 ? [{ id: "monitors", status: "ok", title: `${count(total, "monitor")} on time` }] : [];
 }

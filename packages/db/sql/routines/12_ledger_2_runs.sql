@@ -52,6 +52,11 @@ begin
   return task_json(t);
 end $$;
 
+-- A cleared task's monitor starts afresh, or it would alarm about the same runs, and those that a halt prevented.
+create function excuse_monitor(monitor integer, next_due timestamptz) returns void language sql security definer as $$
+  update monitors set failing_since = null, due_at = case when due_at < now() then next_due else due_at end where id = monitor
+$$;
+
 -- A run that is overdue counts as a failure: one that was killed never says so.
 create function halts(task integer) returns boolean language plpgsql as $$
 begin
@@ -141,6 +146,7 @@ create function settle_claims(t tasks) returns void language sql as $$
 $$;
 
 -- `ending` is core's verdict on the receipt. The first ending stands, so a repeat changes nothing.
+-- But a job that resolved its own run may still fail afterwards, which only its wrapper sees.
 create function finish_run(agent integer, run uuid, ending jsonb, out ended boolean, out went_wrong boolean, out finished json)
 language plpgsql security definer as $$
 #variable_conflict use_column
@@ -175,9 +181,16 @@ begin
     -- As with monitors: once a killed run has had time to alarm, a later success ends the matter.
     update runs set status = 'abandoned', finished_at = now(), went_wrong = true, why = 'It never reported, and a later run succeeded.'
     where not r.went_wrong and task_id = t.id and status = 'running' and deadline < now() - interval '10 minutes';
-    perform settle_claims(t), halts(t.id);
-    perform pg_notify('outbox_review', '') where r.went_wrong or r.suspect;
+  elsif r.exit_code is null and ending ->> 'exitCode' is not null then
+    update runs set exit_code = (ending ->> 'exitCode')::integer where id = run;
+    ended := not r.went_wrong and ending ->> 'status' in ('failed', 'assertion_failed');
+    if ended then
+      update runs set status = ending ->> 'status', why = ending ->> 'why', tail = ending ->> 'tail', went_wrong = true
+      where id = run returning * into r;
+    end if;
   end if;
+  perform settle_claims(t), halts(t.id) where ended;
+  perform pg_notify('outbox_review', '') where ended and (r.went_wrong or r.suspect);
   went_wrong := r.went_wrong;
   finished := read_run(agent, run);
 end $$;
@@ -223,4 +236,5 @@ begin
   return question_json(q);
 end $$;
 
-call allow('api', 'set_task', 'clear_task', 'start_run', 'advance_run', 'finish_run', 'verify_run', 'escalate', 'answer_question');
+call allow('api', 'set_task', 'clear_task', 'excuse_monitor');
+call allow('api', 'start_run', 'advance_run', 'finish_run', 'verify_run', 'escalate', 'answer_question');

@@ -1,5 +1,8 @@
 import type { Question, Task, TaskSettings } from "@outbox/core";
+import { firstDue } from "@outbox/core/monitors";
 import type { ISql } from "postgres";
+import type { Sql } from "../connect.ts";
+import { findPingTarget, monitorOwner } from "../monitors/index.ts";
 import { actorName, type Caller } from "../queries/callers.ts";
 import { resultOf, scopeOf } from "./call.ts";
 
@@ -18,8 +21,21 @@ export function setTask(
     select outbox_routines.set_task(${scopeOf(caller)}, ${agent ?? null}, ${name}, ${JSON.stringify(settings)}::text::jsonb)`);
 }
 
-export function clearTask(sql: ISql, operator: Caller, name: string, agent: string | undefined): Promise<Task> {
-  return resultOf(sql`select outbox_routines.clear_task(${agent ?? null}, ${name}, ${actorName(operator)})`);
+export function clearTask(sql: Sql, operator: Caller, name: string, agent: string | undefined): Promise<Task> {
+  return sql.begin(async (transaction) => {
+    const task = await resultOf<Task>(
+      transaction`select outbox_routines.clear_task(${agent ?? null}, ${name}, ${actorName(operator)})`,
+    );
+    const monitor = await findPingTarget(
+      transaction,
+      (await monitorOwner(transaction, operator, task.agent)) as number,
+      name,
+    );
+    if (monitor) {
+      await transaction`select outbox_routines.excuse_monitor(${monitor.id}, ${new Date(firstDue(monitor, monitor.now.getTime()))})`;
+    }
+    return task;
+  });
 }
 
 export function escalate(sql: ISql, agent: Caller, question: string, run: string | undefined): Promise<Question> {

@@ -70,7 +70,8 @@ export function journalRoutes(app: App, { sql }: ApiContext): void {
       },
     },
     async ({ caller, query }) => {
-      const zone = findTimeZone(query.tz);
+      // PostgreSQL reads a bare offset with the opposite sign.
+      const zone = /^[a-z]/i.test(query.tz) && findTimeZone(query.tz);
       if (!zone)
         throw new Refusal("invalid", "The time zone is not known.", {
           field: "tz",

@@ -46,11 +46,10 @@ export function addRunCommand(program: Command): void {
   addReadingCommands(runs);
 }
 
-async function report(context: Context, outcome: Run): Promise<number> {
+async function report(context: Context, outcome: Run): Promise<Run> {
   const { runSummary } = await import("@outbox/core/ledger");
   print(context, outcome, () => runSummary(outcome));
-  if (!outcome.finishedAt) return outcome.stop ? exit.refused : exit.done;
-  return ["complete", "partial"].includes(outcome.status) ? exit.done : exit.failed;
+  return outcome;
 }
 
 function addReportCommands(runs: Command): void {
@@ -62,7 +61,7 @@ function addReportCommands(runs: Command): void {
     }),
   );
 
-  const progress = (context: Context, id: string, made: RunProgress): Promise<number> =>
+  const progress = (context: Context, id: string, made: RunProgress): Promise<Run> =>
     apiClient(context, "agent")
       .ledger.progress(id, made)
       .then((outcome) => report(context, outcome));
@@ -70,7 +69,11 @@ function addReportCommands(runs: Command): void {
     .addOption(currentRun().makeOptionMandatory())
     .option("--steps <number>", "how many", wholeNumber, 1)
     .option("--cost <amount>", "spent since the last report", amount)
-    .action(run((context, { run, ...made }: InRun<RunProgress>) => progress(context, run, made)));
+    .action(
+      run(async (context, { run, ...made }: InRun<RunProgress>) =>
+        (await progress(context, run, made)).stop ? exit.refused : exit.done,
+      ),
+    );
   define(
     runs,
     "checkpoint <state>",
@@ -117,7 +120,8 @@ function addReportCommands(runs: Command): void {
           ...(issue && { issues: issue }),
           ...(counts && { counts: readCounts(counts) }),
         };
-        return report(context, await apiClient(context, "agent").ledger.finish(id, ending));
+        const { status } = await report(context, await apiClient(context, "agent").ledger.finish(id, ending));
+        return status === "complete" || status === "partial" ? exit.done : exit.failed;
       }),
     );
 }
