@@ -1,15 +1,16 @@
 import { type Channel, channels, Refusal } from "@outbox/core";
-import type * as Db from "@outbox/db";
-import { Argument, type Command } from "commander";
+import type { Command } from "commander";
 import { dim, print, shortTime, table } from "../output/print.ts";
 import { addAgentCommands } from "./agents.ts";
 import { define, run } from "./define.ts";
 import { addInitCommands } from "./init.ts";
+import { addHealthcheckCommand } from "./healthcheck.ts";
+import { addLoginCommands } from "./logins.ts";
 import { withDatabase } from "./with-database.ts";
 
-export { withDatabase };
 
 export function addSetupCommands(program: Command): void {
+  addHealthcheckCommand(program);
   program.commandsGroup("Set up (with the database owner's login):");
   addInitCommands(program);
   addAgentCommands(define(program, "agent", "Manage who may draft, and how much", "agent add support-bot"));
@@ -86,30 +87,6 @@ function addAccountCommands(parent: Command): void {
         throw new Refusal("invalid", "Name the account as email/NAME or sms/NAME.");
       await withDatabase(context, (db, sql) => db.retireAccount(sql, channel, name));
       print(context, { channel, name, removed: true }, () => [`Removed ${label}. Drafts for it are now refused.`]);
-    }),
-  );
-}
-
-function addLoginCommands(parent: Command): void {
-  const withArguments = (command: Command): Command =>
-    command
-      .addArgument(new Argument("<service>").choices(["api", "relay", "watchdog"]))
-      .argument("[label]", "tells several logins of one service apart", "main");
-
-  withArguments(
-    define(parent, "add", "Make a login with one service's role, or renew its password", "login add relay host-2"),
-  ).action(
-    run(async (context, service: Db.Service, label: string) => {
-      const url = await withDatabase(context, (db, sql, ownerUrl) => db.setLogin(sql, ownerUrl, service, label));
-      print(context, { service, label, databaseUrl: url.reveal() }, () => [`DATABASE_URL=${url.reveal()}`]);
-    }),
-  );
-  withArguments(define(parent, "remove", "Drop a login", "login remove relay host-2")).action(
-    run(async (context, service: Db.Service, label: string) => {
-      if (!(await withDatabase(context, (db, sql) => db.dropLogin(sql, service, label)))) {
-        throw new Refusal("not_found", `There is no ${service} login called ${label}.`);
-      }
-      print(context, { service, label, removed: true }, () => ["Removed."]);
     }),
   );
 }
