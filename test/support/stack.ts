@@ -43,6 +43,8 @@ export async function prepareStack({ backend = "postgres", superuserUrl = undefi
       TWILIO_FROM: "+12025550100",
       RELAY_LEASE: "3s",
       RELAY_BACKOFF: "50ms",
+      // So that doubt is not settled behind the back of a test that is about it.
+      RELAY_POLL: "1h",
     },
     watchdog: { DISCORD_WEBHOOK_URL: discord.url, WATCHDOG_INTERVAL: "250ms" },
   };

@@ -125,7 +125,7 @@ describe.for(backends)("with BullMQ on %s", (backend) => {
     const scheduled = await stack.draft({ sendAt: sendAt.toISOString() });
     const tooLate = await stack.draft({ hold: true, expiresAt: sendAt.toISOString() });
     await stack.reaches(scheduled.id, "sent");
-    expect((await stack.reaches(tooLate.id, "dead")).reason.code).toBe("expired");
+    expect((await stack.reaches(tooLate.id, "dead")).reason.code).toBe("hold_expired");
     expect(stack.smtp.received.all.map(({ at }) => at >= sendAt)).toEqual([true]);
   });
 });

@@ -16,7 +16,7 @@ export interface Context {
 
 /** All that the sandbox takes from the user's settings. No credential, database or Redis of theirs is among it. */
 const sandboxReads =
-  /^(OUTBOX_(HOME|HOST|PORT|URL|TOKEN|TOKEN_FILE|LOG_\w+)|RELAY_\w+|WATCHDOG_(INTERVAL|REMIND|DIGEST|STATUS|TZ))$/;
+  /^(OUTBOX_(HOME|HOST|PORT|URL|TOKEN|TOKEN_FILE|LOG_\w+)|RELAY_\w+|WATCHDOG_(INTERVAL|REMIND|DIGEST|STATUS|AUDIT|TZ))$/;
 
 export function createContext({ sandbox = false, json = false }: { sandbox?: boolean; json?: boolean }): Context {
   // The file's values stay out of process.env, so that no child process inherits them.

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { setFlagsFromString } from "node:v8";
 import {
   describeError,
   type Environment,
@@ -32,7 +33,11 @@ export const serviceTable: Record<Service, ServiceDefinition> = {
     reads: /^(SMTP|IMAP|TWILIO|RELAY|REDIS)_/,
     configure(env) {
       const settings = readRelaySettings(env);
-      return async (options) => (await import("@outbox/relay")).startRelay(settings, options);
+      return async (options) => {
+        // Left alone, V8 sizes its heap by the machine, and a busy relay holds 280 MB of which 30 are in use.
+        setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
+        return (await import("@outbox/relay")).startRelay(settings, options);
+      };
     },
   },
   watchdog: {

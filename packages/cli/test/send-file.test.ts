@@ -55,3 +55,12 @@ test("bad usage is JSON too, and .env may have indented comments and blank-looki
   writeFileSync(join(cwd, ".env"), `\ufeffA=1\r\n  \r\n  # the agent\r\nOUTBOX_TOKEN=${agent.token}\r\n`);
   expect((await cli(agent, ["list"], { env: { OUTBOX_TOKEN: undefined } })).code).toBe(0);
 });
+
+test("a piped body goes with an attachment", async () => {
+  const { cli, agent, cwd, get } = await runningApiWithCli();
+  writeFileSync(join(cwd, "a.txt"), "Invoice");
+  const { json } = await cli(agent, ["send", "--to", "ana@example.com", "--attach", "a.txt", "--json"], {
+    input: "Body",
+  });
+  expect(await get(json.id)).toMatchObject({ text: "Body", attachments: [{ filename: "a.txt" }] });
+});

@@ -70,8 +70,8 @@ export class Outbox {
    * Resolves when the draft is stored, which is not yet sent. Throws `OutboxError` if it is invalid or blocked, and
    * `OutboxUnreachable` if the API stays away.
    */
-  async send(given: NewDraft | object): Promise<Message> {
-    const draft = withRun(given as NewDraft);
+  async send(given: NewDraft): Promise<Message> {
+    const draft = withRun(given);
     const body = withKey(draft);
     return asOwn(await this.#queue<Message>("/v1/messages", body), draft, body);
   }

@@ -65,6 +65,10 @@ const explanations: Record<string, Explanation> = {
     fix: "Approve this one, or widen --allow with outbox agent set.",
   },
   suppressed: { summary: "the recipient is suppressed", fix: "See why with outbox suppress list." },
+  forbidden_kind: {
+    summary: "a decision forbids its kind",
+    fix: "Approve this one, or lift the decision with outbox decision lift.",
+  },
   agent_revoked: { summary: "its agent was revoked", fix: "Approve it only if it should still go out." },
   login_refused: { summary: "its login was refused", fix: "Correct the credentials and restart the relay." },
   sender_refused: {

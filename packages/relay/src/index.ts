@@ -1,1 +1,2 @@
+export { checkAccount } from "./providers/check.ts";
 export { startRelay } from "./relay.ts";

@@ -64,7 +64,7 @@ export function addSendCommand(program: Command): void {
 
 async function send(context: Context, options: SendOptions): Promise<number> {
   const { file, textFile, htmlFile, attach, wait, ...draft } = options;
-  const sources = [file, textFile, htmlFile, attach, draft.text, draft.html];
+  const sources = [file, textFile, htmlFile, draft.text, draft.html];
   const isPiped = sources.every((given) => given === undefined) && !process.stdin.isTTY;
   if (textFile || (isPiped && draft.to)) draft.text = await readText("--text-file", textFile ?? "-");
   if (htmlFile) draft.html = await readText("--html-file", htmlFile);

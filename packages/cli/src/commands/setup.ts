@@ -3,11 +3,10 @@ import type { Command } from "commander";
 import { dim, print, shortTime, table } from "../output/print.ts";
 import { addAgentCommands } from "./agents.ts";
 import { define, run } from "./define.ts";
-import { addInitCommands } from "./init.ts";
 import { addHealthcheckCommand } from "./healthcheck.ts";
+import { addInitCommands } from "./init.ts";
 import { addLoginCommands } from "./logins.ts";
 import { withDatabase } from "./with-database.ts";
-
 
 export function addSetupCommands(program: Command): void {
   addHealthcheckCommand(program);

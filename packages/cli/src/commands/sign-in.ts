@@ -4,7 +4,7 @@ import type { Command } from "commander";
 import { apiUrl, localUrl } from "../api-client.ts";
 import { print } from "../output/print.ts";
 import { define, run } from "./define.ts";
-import { withDatabase } from "./setup.ts";
+import { withDatabase } from "./with-database.ts";
 
 export function addSignInCommand(program: Command): void {
   const operators = program.commands.find((command) => command.name() === "operator") as Command;

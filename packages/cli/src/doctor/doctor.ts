@@ -2,7 +2,7 @@ import { type Check, describeError, Environment, readApiSettings, SetupError, ve
 import { outsidePingAdvice } from "@outbox/core/doctor";
 import { code } from "@outbox/core/health";
 import { readAccounts, readRelayPolicy, readWatchdogSettings } from "@outbox/core/settings";
-import { checkAccount } from "../../../relay/src/providers/check.ts";
+import { checkAccount } from "@outbox/relay";
 import type { Context } from "../context.ts";
 import { exit } from "../exit.ts";
 import { print } from "../output/print.ts";

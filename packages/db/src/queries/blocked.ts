@@ -11,7 +11,9 @@ export function blockedRefusal(message: Message, detail: GateDetail | null): Ref
   const { id } = message;
   const reason = message.reason as Reason;
   const { earlier, reopensAt } = detail ?? {};
-  return new Refusal("blocked", `Not sent: message ${id} is blocked. ${reason.message}`, {
+  const reached = message.recipients.filter(({ state }) => state === "sent" || state === "delivered");
+  const verdict = reached.length > 0 ? `Sent only to ${reached.map(({ address }) => address).join(", ")}` : "Not sent";
+  return new Refusal("blocked", `${verdict}: message ${id} is blocked. ${reason.message}`, {
     id,
     reason,
     earlier,

@@ -3,9 +3,9 @@ import type { Sql } from "../connect.ts";
 
 /**
  * `outbox_due` carries an account's id. `outbox_review` says that something needs a person,
- * and `outbox_intake` that a draft has come through SQL.
+ * `outbox_intake` that a draft has come through SQL, and `outbox_evidence` that a callback or report has been stored.
  */
-export type NotificationChannel = "outbox_due" | "outbox_review" | "outbox_intake";
+export type NotificationChannel = "outbox_due" | "outbox_review" | "outbox_intake" | "outbox_evidence";
 
 /**
  * Listens for as long as `sql` is open. The listener is called without a payload on each connection, since

@@ -1,11 +1,7 @@
 import type { Channel } from "@outbox/core";
 import type { ISql } from "postgres";
 import { interval, only } from "../connect.ts";
-import type { NotificationChannel } from "../queries/notifications.ts";
 import type { Attempt } from "../queries/sending.ts";
-
-/** Says that a callback or a report has been stored. */
-export const evidenceChannel = "outbox_evidence" as NotificationChannel;
 
 export interface FollowUp extends Attempt {
   /** Null while the attempt is in doubt. */

@@ -1,5 +1,5 @@
 import type { AccountSettings, SmtpAccount, TwilioAccount } from "@outbox/core/settings";
-import { evidenceChannel, findAccountId, registerMailbox, tidyEvidence } from "@outbox/db/receipts";
+import { findAccountId, registerMailbox, tidyEvidence } from "@outbox/db/receipts";
 import type { RelayContext } from "../context.ts";
 import { Mailbox } from "../providers/imap/mailbox.ts";
 import type { Chore } from "./index.ts";
@@ -19,7 +19,7 @@ export function receiptChores(context: RelayContext): Chore[] {
 }
 
 function onEvidence({ pooled }: RelayContext): Pick<Chore, "everyMs" | "wakesOn"> {
-  return { everyMs: pooled ? 1000 : 5000, wakesOn: evidenceChannel };
+  return { everyMs: pooled ? 1000 : 5000, wakesOn: "outbox_evidence" };
 }
 
 function textChores(context: RelayContext, account: TwilioAccount): Chore[] {

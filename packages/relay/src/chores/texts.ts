@@ -1,6 +1,7 @@
 import { parse } from "node:querystring";
 import { callbackPath } from "@outbox/core/receipts";
 import type { TwilioAccount } from "@outbox/core/settings";
+import { nextDue } from "@outbox/db";
 import {
   claimCallbacks,
   claimFollowUps,
@@ -33,7 +34,10 @@ export async function pollTexts(context: RelayContext, account: TwilioAccount, a
       if (status) await recordTextStatus(sql, text, status, "poll", actor);
     }),
   );
-  return due.length === pollsAtOnce;
+  if (due.length < pollsAtOnce) return false;
+  // Sending comes first. Meanwhile each turn still samples a few, which finds a fault of the account early.
+  const next = await nextDue(sql, accountId);
+  return !next || next.inMs > 0;
 }
 
 async function searchList(
