@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { coalesced, describeError, type Secret, withDeadline } from "@outbox/core";
 import type { AccountSettings } from "@outbox/core/settings";
 import { nextDue } from "@outbox/db";
+import { BodyBudget } from "./body-budget.ts";
 import { ClaimFeed } from "./claim-feed.ts";
 import type { RelayContext } from "./context.ts";
 import type { OpenLink } from "./providers/provider.ts";
@@ -21,6 +22,7 @@ export class AccountRunner {
   readonly #openLink: OpenLink;
   readonly #openTickets: () => Tickets;
   readonly #feed: ClaimFeed;
+  readonly #largeBodies = new BodyBudget();
   readonly #shifts = new Map<string, { sender: Sender; over: Promise<void> }>();
   readonly #planSoon: () => void;
   #tickets: Tickets;
@@ -103,7 +105,7 @@ export class AccountRunner {
       await twin.over;
     }
     if (this.#stopping) return;
-    const sender = new Sender(this.#context, this.id, this.#feed, this.#openLink());
+    const sender = new Sender(this.#context, this.id, this.#feed, this.#largeBodies, this.#openLink());
     this.#feed.wake();
     const over = sender.run().finally(() => this.#shifts.delete(ticket));
     this.#shifts.set(ticket, { sender, over });

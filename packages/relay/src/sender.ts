@@ -1,7 +1,8 @@
-import { describeError } from "@outbox/core";
+import { type Body, describeError } from "@outbox/core";
 import { callbackPath } from "@outbox/core/receipts";
 import { type Claim, claimedBody, restAccount } from "@outbox/db";
 import { callbackToken, passProbe } from "@outbox/db/receipts";
+import type { BodyBudget } from "./body-budget.ts";
 import type { ClaimFeed } from "./claim-feed.ts";
 import type { RelayContext } from "./context.ts";
 import { decide } from "./decide.ts";
@@ -17,16 +18,18 @@ export class Sender {
   readonly #context: RelayContext;
   readonly #accountId: number;
   readonly #feed: ClaimFeed;
+  readonly #largeBodies: BodyBudget;
   readonly #link: Link;
   #retired = false;
   #waiting?: AbortController;
   /** The provider's overdue answer to the last message. */
   #overdue?: Promise<void>;
 
-  constructor(context: RelayContext, accountId: number, feed: ClaimFeed, link: Link) {
+  constructor(context: RelayContext, accountId: number, feed: ClaimFeed, largeBodies: BodyBudget, link: Link) {
     this.#context = context;
     this.#accountId = accountId;
     this.#feed = feed;
+    this.#largeBodies = largeBodies;
     this.#link = link;
   }
 
@@ -37,7 +40,7 @@ export class Sender {
         const claim = this.#feed.poll() ?? (await this.#waitForClaim());
         if (!claim) break;
         this.#overdue = undefined;
-        await this.#record(claim, await this.#send(claim));
+        await this.#record(claim, await this.#loadAndSend(claim));
       }
     } finally {
       await this.#link.close();
@@ -67,11 +70,18 @@ export class Sender {
     return claim;
   }
 
-  async #send(claim: Claim): Promise<Outcome> {
+  #loadAndSend(claim: Claim): Promise<Outcome> {
+    if (claim.body) return this.#send(claim, claim.body);
     const { sql, journal } = this.#context;
+    return this.#largeBodies.during(claim.bodyBytes, async () =>
+      this.#retired ? { kind: "withheld" } : this.#send(claim, await journal.persist(() => claimedBody(sql, claim.id))),
+    );
+  }
+
+  async #send(claim: Claim, body: Body): Promise<Outcome> {
+    const { journal } = this.#context;
     const { id, envelope, lifetimeMs } = claim;
     const recipients = claim.recipients.filter((_, index) => claim.fates[index] === "sending");
-    const body = claim.body ?? (await journal.persist(() => claimedBody(sql, id)));
     const callbackUrl = this.#link.callbackBase && (await this.#callbackUrl(this.#link.callbackBase, claim));
     let marking = false;
     try {

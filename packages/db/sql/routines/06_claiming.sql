@@ -35,7 +35,7 @@ end $$;
 
 create type claim as (
   id uuid, attempt integer, failures integer, probe boolean, lifetime_ms double precision,
-  recipients text[], fates text[], envelope json, body json
+  recipients text[], fates text[], envelope json, body json, body_bytes integer
 );
 
 -- Large bodies are left out, and fetched when their turn comes, so that a relay's memory stays bounded.
@@ -68,7 +68,7 @@ begin
     insert into history (message_id, actor, event, state, attempt) select id, actor, 'claimed', state, attempt from claimed
   )
   select c.id, c.attempt, c.failures, probe, milliseconds(c.expires_at - now()),
-         d.recipients, c.fates::text[], d.envelope, case when d.body_bytes <= 65536 then d.body end
+         d.recipients, c.fates::text[], d.envelope, case when d.body_bytes <= 65536 then d.body end, d.body_bytes
   from claimed c join drafts d on d.id = c.id and d.id = any (picked)
   order by c.due_at, c.id;
 end $$;

@@ -19,6 +19,7 @@ export interface Claim extends Attempt {
   envelope: Envelope;
   /** Null if large: see `claimedBody`. */
   body: Body | null;
+  bodyBytes: number;
 }
 
 export interface Mark extends Attempt {
@@ -47,7 +48,8 @@ export function claimMessages(
   actor: string,
 ): Promise<Claim[]> {
   return sql<Claim[]>`
-    select id, attempt, failures, probe, lifetime_ms as "lifetimeMs", recipients, fates, envelope, body
+    select id, attempt, failures, probe, lifetime_ms as "lifetimeMs", recipients, fates, envelope, body,
+           body_bytes as "bodyBytes"
     from outbox_routines.claim(${accountId}, ${wanted}, ${interval(leaseMs)}, ${actor})`;
 }
 

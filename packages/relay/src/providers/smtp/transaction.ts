@@ -28,7 +28,9 @@ export class Transaction {
   #phase: "before mark" | "marking" | "handed off" | "over" = "before mark";
   #resolve: (outcome: Outcome) => void = () => {};
   readonly #session: Session;
-  readonly #mail: Mail;
+  readonly #messageId: string;
+  /** What is still to be written. A link keeps its last transaction, which must not keep a large mail. */
+  #unwritten?: Buffer;
   readonly #sanitise: (text: string) => string;
   readonly #silence: NodeJS.Timeout;
   /** nodemailer notes a failed MAIL and each refused RCPT here, and an error after that does not carry them. */
@@ -36,7 +38,8 @@ export class Transaction {
 
   constructor(session: Session, mail: Mail, handOff: HandOff, timeoutMs: number, sanitise: (text: string) => string) {
     this.#session = session;
-    this.#mail = mail;
+    this.#messageId = mail.messageId;
+    this.#unwritten = mail.raw;
     this.#sanitise = sanitise;
     this.#envelope = { from: mail.from, to: mail.to, size: mail.raw.length };
     this.outcome = this.#nextOutcome();
@@ -53,17 +56,18 @@ export class Transaction {
 
   /** nodemailer first reads it after the server's 354. */
   #gatedBody(handOff: HandOff): Readable {
-    const { raw } = this.#mail;
-    let offset = 0;
+    let begun = false;
     const body: Readable = new Readable({
       read: () => {
         // nodemailer also goes ahead on a 2xx, and the server would then read the mail's lines as commands.
         const goAhead = this.#session.connection.lastServerResponse || "";
-        if (offset === 0 && !goAhead.startsWith("354")) return this.#finish(this.#senseless(goAhead));
+        if (!begun && !goAhead.startsWith("354")) return this.#finish(this.#senseless(goAhead));
         this.#silence.refresh();
-        if (offset >= raw.length) return void this.#passGate(handOff, body);
-        offset += chunkBytes;
-        body.push(raw.subarray(offset - chunkBytes, offset));
+        begun = true;
+        const rest = this.#unwritten;
+        if (!rest) return void this.#passGate(handOff, body);
+        this.#unwritten = rest.length > chunkBytes ? rest.subarray(chunkBytes) : undefined;
+        body.push(rest.subarray(0, chunkBytes));
       },
     });
     return body;
@@ -89,7 +93,7 @@ export class Transaction {
       return;
     }
     const replacement = serverMessageId ?? sesMessageId(response);
-    const id = replacement ? this.#sanitise(replacement) : this.#mail.messageId;
+    const id = replacement ? this.#sanitise(replacement) : this.#messageId;
     this.#finish(
       { kind: "accepted", receipt: { provider: "smtp", id, response: this.#sanitise(response) } },
       "complete",
@@ -171,6 +175,7 @@ export class Transaction {
   #finish(verdict: Verdict, ending: Transaction["ending"] = "broken"): void {
     if (this.#phase === "over") return;
     this.#phase = "over";
+    this.#unwritten = undefined;
     this.ending = ending;
     clearTimeout(this.#silence);
     // At once: a session left inside DATA could still take the dot, or read our next command as text.
