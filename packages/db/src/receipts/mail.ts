@@ -11,8 +11,11 @@ export interface StoredReport {
   actor: string | null;
 }
 
-/** The last mail that was read in each folder. Its number holds only while the folder's UIDVALIDITY does. */
-export type MailboxPlace = Record<string, { validity: string; uid: number }>;
+/**
+ * The last mail that was read in each folder, and earlier ones that the server would not give. Their numbers hold only
+ * while the folder's UIDVALIDITY does.
+ */
+export type MailboxPlace = Record<string, { validity: string; uid: number; withheld: number[] }>;
 
 export async function storeMailReport(sql: ISql, raw: Buffer, actor: string | null): Promise<string> {
   return only(await sql<{ id: string }[]>`select outbox_routines.store_mail_report(${raw}::bytea, ${actor}) as id`).id;

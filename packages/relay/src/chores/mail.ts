@@ -33,15 +33,18 @@ export async function judgeReport({ sql, actor, journal }: RelayContext): Promis
 
 /** Stores the new mails that may be reports, and looks in the Sent folder for messages that are in doubt. */
 export async function readMailbox(
-  { sql, actor, settings }: RelayContext,
-  { from }: SmtpAccount,
+  { sql, actor, settings, log }: RelayContext,
+  { name, from }: SmtpAccount,
   accountId: number,
   mailbox: Mailbox,
 ): Promise<boolean> {
   const place = await claimMailbox(sql, accountId, mailbox.intervalMs, turnMs);
   if (!place) return false;
   try {
+    const withheld = (): number => Object.values(place).flatMap((folder) => folder.withheld).length;
+    const before = withheld();
     const more = await mailbox.readReports(place, (raw) => storeMailReport(sql, raw, null));
+    if (withheld() > before) log.warn({ account: name, mails: withheld() }, "the IMAP server will not give some mails");
     for (const mail of await claimFollowUps(sql, accountId, searchesPerTurn, settings.pollMs)) {
       const messageId = messageIdOf(mail.id, from);
       const found = await mailbox.countSent(messageId);

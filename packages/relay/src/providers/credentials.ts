@@ -38,7 +38,7 @@ export class Credentials {
 
   readonly sanitise = (text: string): string => sanitiser(this.#wireForms)(text);
 
-  /** Rejects only with a AccountTrouble. */
+  /** Rejects only with an AccountTrouble. */
   async proof(): Promise<Proof | undefined> {
     const login = this.#login;
     if (!login) return undefined;

@@ -2,12 +2,16 @@ import { describeError, withDeadline } from "@outbox/core";
 import { reportBytesRead } from "@outbox/core/receipts";
 import type { ImapSettings } from "@outbox/core/settings";
 import type { MailboxPlace } from "@outbox/db/receipts";
-import type { ImapFlow, MailboxObject } from "imapflow";
+import type { FetchMessageObject, FetchQueryObject, ImapFlow, MailboxObject } from "imapflow";
 import { AccountTrouble, Credentials } from "../credentials.ts";
 import { Fields } from "../reports/fields.ts";
 import { mayBeReport, tellingHeaders } from "../reports/read.ts";
 
 const mailsPerTurn = 200;
+/** Past this, the fault is the mailbox's and not a mail's. */
+const mostWithheld = 20;
+/** Microsoft 365 may put its own Message-ID in place of ours, which it then keeps in a header of its own. */
+const idHeaders = ["message-id", "x-microsoft-original-message-id"];
 /** Where there is no place to go on from. Mail servers give up on a delivery after about five days. */
 const lookBackMs = 7 * 86_400_000;
 
@@ -34,14 +38,14 @@ export class Mailbox {
     this.#credentials = new Credentials(settings.login, timeoutMs);
   }
 
-  /** Logs in and opens each folder. Rejects with a AccountTrouble. */
+  /** Logs in and opens each folder. Rejects with an AccountTrouble. */
   async check(): Promise<Omit<Connection, "client">> {
     const { client, ...folders } = await this.#connect();
     for (const folder of [...folders.reportFolders, folders.sentFolder ?? []].flat()) await this.#open(client, folder);
     return folders;
   }
 
-  /** Moves `place` past each mail once it is stored. Of other mail only a few headers are read. True if more waits. */
+  /** Moves `place` on once the reports are stored. Of other mail only a few headers are read. True if more waits. */
   async readReports(place: MailboxPlace, store: (raw: Buffer) => Promise<unknown>): Promise<boolean> {
     const { client, reportFolders } = await this.#connect();
     const { host, login } = this.#settings;
@@ -50,25 +54,21 @@ export class Mailbox {
       const { uidValidity, uidNext } = await this.#open(client, folder);
       const key = `${login.user}@${host}/${folder}`;
       const validity = String(uidValidity);
-      const last = place[key]?.validity === validity ? place[key].uid : undefined;
-      if (last !== undefined && uidNext <= last + 1) continue;
+      const { uid: last, withheld: earlier = [] } = place[key]?.validity === validity ? place[key] : {};
+      if (last !== undefined && uidNext <= last + 1 && earlier.length === 0) continue;
 
       const range = last === undefined ? { since: new Date(Date.now() - lookBackMs) } : { uid: `${last + 1}:*` };
       // A range that ends in * always holds the newest mail, even one that is before its start.
       const waiting = (await this.#search(client, range)).filter((uid) => uid > (last ?? 0)).sort((a, b) => a - b);
       const batch = waiting.slice(0, mailsPerTurn);
-      const mails =
-        batch.length > 0 ? await this.#ask(client.fetchAll(batch, { headers: tellingHeaders }, { uid: true })) : [];
-      for (const { uid, headers } of mails.sort((a, b) => a.uid - b.uid)) {
-        if (mayBeReport(new Fields(String(headers ?? "")))) {
-          const query = { source: { maxLength: reportBytesRead } };
-          const mail = await this.#ask(client.fetchOne(String(uid), query, { uid: true }));
-          if (mail !== false && mail.source) await store(mail.source);
-        }
-        place[key] = { validity, uid };
+      const withheld: number[] = [];
+      const heads = await this.#fetch(client, [...earlier, ...batch], { headers: tellingHeaders }, withheld);
+      for (const { uid } of heads.filter((mail) => mayBeReport(headOf(mail)))) {
+        const [mail] = await this.#fetch(client, [uid], { source: { maxLength: reportBytesRead } }, withheld);
+        if (mail?.source) await store(mail.source);
       }
       const done = waiting.length === batch.length;
-      place[key] = { validity, uid: Math.max(batch.at(-1) ?? last ?? 0, done ? (uidNext || 1) - 1 : 0) };
+      place[key] = { validity, uid: Math.max(batch.at(-1) ?? last ?? 0, done ? (uidNext || 1) - 1 : 0), withheld };
       more ||= !done;
     }
     return more;
@@ -79,9 +79,13 @@ export class Mailbox {
     const { client, sentFolder: folder } = await this.#connect();
     if (!folder) return undefined;
     await this.#open(client, folder);
-    // Microsoft 365 may put its own Message-ID in place of ours, which it then keeps in a header of its own.
-    const or = ["message-id", "x-microsoft-original-message-id"].map((name) => ({ header: { [name]: messageId } }));
-    return { copies: (await this.#search(client, { or })).length, folder };
+    const hits = await this.#search(client, { or: idHeaders.map((name) => ({ header: { [name]: messageId } })) });
+    // Servers differ in how loosely they search, so only the header itself is evidence.
+    const mails = await this.#fetch(client, hits.slice(-mailsPerTurn), { headers: idHeaders });
+    const copies = mails
+      .map(headOf)
+      .filter((head) => idHeaders.some((name) => head.get(name).toLowerCase().includes(messageId.toLowerCase())));
+    return { copies: copies.length, folder };
   }
 
   close(): void {
@@ -129,6 +133,29 @@ export class Mailbox {
     return uids;
   }
 
+  /** A server refuses the whole command for one damaged mail. Halving finds it, and it is added to `withheld`. */
+  async #fetch(
+    client: ImapFlow,
+    uids: number[],
+    query: FetchQueryObject,
+    withheld: number[] = [],
+  ): Promise<FetchMessageObject[]> {
+    if (uids.length === 0) return [];
+    const unlessRefused = client.fetchAll(uids, query, { uid: true }).catch((error) => {
+      if (error.responseStatus !== "NO" || withheld.length >= mostWithheld) throw error;
+    });
+    const mails = await this.#ask(unlessRefused);
+    // The server may add a row about a flag that someone has just changed.
+    if (mails) return mails.filter(({ headers, source }) => headers ?? source);
+    if (uids.length === 1) {
+      withheld.push(...uids);
+      return [];
+    }
+    const half = uids.length >> 1;
+    const first = await this.#fetch(client, uids.slice(0, half), query, withheld);
+    return [...first, ...(await this.#fetch(client, uids.slice(half), query, withheld))];
+  }
+
   async #ask<Answer>(command: Promise<Answer>): Promise<Answer> {
     try {
       return await withDeadline(command, this.#timeoutMs, "The IMAP server");
@@ -153,4 +180,8 @@ export class Mailbox {
       );
     }
   }
+}
+
+function headOf({ headers }: FetchMessageObject): Fields {
+  return new Fields(String(headers ?? ""));
 }
