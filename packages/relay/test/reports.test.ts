@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as samples from "../../../test/support/reports.ts";
-import { readReport } from "../src/providers/reports/read.ts";
+import { Fields } from "../src/providers/reports/fields.ts";
+import { mayBeReport, readReport } from "../src/providers/reports/read.ts";
 
 const id = "<0190a1b2-0000-7000-8000-000000000001@example.com>";
 const to = "ben@example.org";
@@ -33,6 +34,17 @@ test.each([
   ["5.7.26", "550 5.7.26 The DKIM key does not exist", "policy_refused"],
   ["5.1.8", "553 5.1.8 Domain of sender address does not exist", "policy_refused"],
   ["5.0.0", "550 Sender verify failed: Unrouteable address", "policy_refused"],
+  ["5.0.0", "550 Requested action not taken: mailbox unavailable 550 invalid DNS MX record", "policy_refused"],
+  ["5.0.0", "550 Requested action not taken: mailbox unavailable 550 Reject due to policy", "policy_refused"],
+  ["5.0.0", "553 The From address does not exist", "policy_refused"],
+  ["5.1.1", "550 5.1.1 <support@example.com> sender rejected", "policy_refused"],
+  ["5.2.2", "554 5.2.2 Submission quota exceeded", "policy_refused"],
+  ["5.0.0", "450 Mailbox unavailable", "delivery_expired"],
+  ["5.1.1", "550 5.1.1 spam1.example.net has no such user", "hard_bounce"],
+  ["5.1.1", "550 5.1.1 User unknown in relay recipient table", "hard_bounce"],
+  ["5.0.350", "550 5.0.350 Remote server returned an error -> 550 5.1.1 gone", "hard_bounce"],
+  ["4.0.0", "DNS Error: DNS type 'mx' lookup of example.invalid responded with code NXDOMAIN", "hard_bounce"],
+  ["4.0.0", "DNS Error: DNS type 'a' lookup of mx.example.org responded with code NXDOMAIN", "delivery_expired"],
   ["5.3.4", "552 5.3.4 too big", "too_large"],
   ["5.0.0", "554 no, says 10.5.1.1", "undelivered"],
 ])("%s %s is %s", async (status, diagnostic, code) => {
@@ -43,6 +55,22 @@ test.each([
 test("Exim's 5.0.0 for a full mailbox suppresses nobody", async () => {
   const { entries } = await read(samples.exim(id, to, "mailbox is full: retry timeout exceeded"));
   expect(entries).toMatchObject([{ reason: { code: "mailbox_full" }, suppresses: false }]);
+});
+
+test.each([
+  ["SMTP error from remote mail server after MAIL FROM:<support@example.com>:", "policy_refused"],
+  ["retry timeout exceeded", "delivery_expired"],
+  ["SMTP error from remote mail server after RCPT TO:<ben@example.org>:", "hard_bounce"],
+])("the same reply, explained with %j, is %s", async (why, code) => {
+  const mail = samples.exim(id, to, why).replace("5.0.0", "5.0.0\r\nDiagnostic-Code: smtp; 550 Invalid address");
+  expect((await read(mail)).entries).toMatchObject([{ reason: { code }, suppresses: code === "hard_bounce" }]);
+});
+
+test("a status part counts from any sender, and prose only from a mail system", async () => {
+  const mixed = samples.ses(id, to).replace("MAILER-DAEMON", "no-reply").replace("multipart/report", "multipart/mixed");
+  expect((await read(mixed)).entries).toMatchObject([hardBounce]);
+  expect(mayBeReport(new Fields(`Return-Path: <>\r\n${mixed}`))).toBe(true);
+  expect(await read(samples.autoReply(id, "complaints@example.org"))).toBeUndefined();
 });
 
 test("keeps recipients apart, and names a forwarded one as it was addressed", async () => {
@@ -86,7 +114,11 @@ test("a report is the same however it was saved or forwarded", async () => {
     `\ufeff${mail}`,
     Buffer.from(`\ufeff${mail}`, "utf16le"),
     `From MAILER-DAEMON Mon Jan  4 05:00:00 2027\n${mail}`,
+    mail.replaceAll("\r\n", "\r"),
+    mail.replaceAll("\r\n", "\r\r\n"),
     samples.forwarded(mail),
+    samples.forwarded(mail).replace("ana@", "postmaster@"),
+    samples.forwarded(mail).replace("message/rfc822", "application/octet-stream; name=Returned.eml"),
   ]) {
     expect(await read(saved, { mayBeForwarded: true })).toEqual(expected);
   }

@@ -5,9 +5,10 @@ import { Fields, untyped } from "./fields.ts";
 import { explanationsByAddress, readAddress, splitAtOriginal } from "./prose.ts";
 
 /** All that `mayBeReport` looks at. */
-export const tellingHeaders = ["content-type", "from", "x-failed-recipients"];
+export const tellingHeaders = ["content-type", "from", "return-path", "x-failed-recipients"];
 
-const robots = /(^|[\s<"])(mailer-daemon|postmaster|microsoftexchange\w*|complaints)(@|>|$| )|staff@hotmail\.com/i;
+const daemons = /(^|[\s<"])(mailer-daemon|postmaster|microsoftexchange\w*)(@|>|$| )/i;
+const feedbackLoops = /(^|[\s<"])(complaints@|staff@hotmail\.com)/i;
 /** Anyone can mail us something that looks like a report, so the work on one is bounded. */
 const mostCharacters = 50_000;
 const mostEntries = 200;
@@ -15,9 +16,14 @@ const mostEntries = 200;
 export function mayBeReport(head: Fields): boolean {
   return (
     /^multipart\/report\b/i.test(head.get("content-type")) ||
-    robots.test(head.get("from")) ||
-    head.get("x-failed-recipients") !== ""
+    head.get("return-path") === "<>" ||
+    feedbackLoops.test(head.get("from")) ||
+    isFromDaemon(head)
   );
+}
+
+function isFromDaemon(head: Fields): boolean {
+  return daemons.test(head.get("from")) || head.get("x-failed-recipients") !== "";
 }
 
 /**
@@ -30,14 +36,12 @@ export async function readReport(raw: Buffer, { mayBeForwarded = false } = {}): 
   // What cannot be parsed is no report, and must not hold up those behind it.
   const mail = await PostalMime.parse(source, { forceRfc822Attachments: true }).catch(() => undefined);
   if (!mail) return undefined;
-  const part = (type: RegExp): Buffer | undefined => {
-    const content = mail.attachments.find(({ mimeType }) => type.test(mimeType))?.content;
+  const part = (type: RegExp, name?: RegExp): Buffer | undefined => {
+    const content = mail.attachments.find((one) => type.test(one.mimeType) || name?.test(one.filename ?? ""))?.content;
     return content === undefined ? undefined : Buffer.from(content as ArrayBuffer);
   };
   const head = new Fields(source.toString());
-  const attached = part(/^message\/(rfc822|global)(-headers)?$|^text\/rfc822-headers?$/);
-  if (!mayBeReport(head)) return mayBeForwarded && attached ? readReport(attached) : undefined;
-
+  const attached = part(/^message\/(rfc822|global)(-headers)?$|^text\/rfc822-headers?$/, /\.eml$/i);
   const [explanation, quoted] = splitAtOriginal(mail.text?.slice(0, mostCharacters) ?? "");
   const original = new Fields(attached?.toString() ?? quoted);
   const status = part(/^message\/(global-)?delivery-status$/)?.toString();
@@ -47,7 +51,7 @@ export async function readReport(raw: Buffer, { mayBeForwarded = false } = {}): 
     : feedback || original.get("x-hmxmroriginalrecipient")
       ? complaintEntries(new Fields(feedback ?? "Feedback-Type: abuse"), original)
       : plainEntries(head, explanation);
-  if (entries.length === 0) return undefined;
+  if (entries.length === 0) return mayBeForwarded && attached ? readReport(attached) : undefined;
 
   const names = ["message-id", "x-google-original-message-id", "x-microsoft-original-message-id"];
   const quotedIds = idsIn([
@@ -64,10 +68,11 @@ export async function readReport(raw: Buffer, { mayBeForwarded = false } = {}): 
   };
 }
 
-/** Undoes what saving adds: a byte order mark, UTF-16 from PowerShell's `>`, or the first line of an mbox. */
+/** Undoes what saving does: a byte order mark, UTF-16 from PowerShell's `>`, bare CRs, or the first line of an mbox. */
 function asSent(raw: Buffer): Buffer {
   const bytes = raw[0] === 0xff && raw[1] === 0xfe ? Buffer.from(raw.toString("utf16le")) : raw;
-  return bytes.subarray(/^(\xef\xbb\xbf)?\s*(From [^\n]*\n)?/.exec(bytes.toString("latin1", 0, 1000))?.[0].length);
+  const text = bytes.toString("latin1").replace(/\r\r?\n|\r/g, "\r\n");
+  return Buffer.from(text.replace(/^(\xef\xbb\xbf)?\s*(From [^\n]*\n)?/, ""), "latin1");
 }
 
 function idsIn(values: string[]): string[] {
@@ -84,10 +89,8 @@ function deliveryEntries(status: string, explanation: string): ReportEntry[] {
     if (action !== "failed") {
       return [{ addresses, event: action === "delivered" ? "delivered" : "underway", suppresses: false }];
     }
-    // Exim gives its own reasons only in the part for people.
-    const diagnosis =
-      untyped(fields.get("diagnostic-code")) || addresses.map((one) => explained.get(one)).find(Boolean);
-    return [failure(addresses, fields.get("status"), diagnosis ?? "")];
+    const forPeople = addresses.map((one) => explained.get(one)).find(Boolean);
+    return [failure(addresses, fields.get("status"), untyped(fields.get("diagnostic-code")), forPeople)];
   });
 }
 
@@ -110,7 +113,9 @@ function complaintEntries(feedback: Fields, original: Fields): ReportEntry[] {
   }));
 }
 
+/** Anyone's auto-reply can read like a bounce, so prose counts only from a mail system. */
 function plainEntries(head: Fields, explanation: string): ReportEntry[] {
+  if (!isFromDaemon(head)) return [];
   const explained = explanationsByAddress(explanation);
   const listed = head.all("x-failed-recipients").flatMap((line) => line.split(",").map(readAddress));
   if (listed.length > 0) {
@@ -125,6 +130,7 @@ function plainEntries(head: Fields, explanation: string): ReportEntry[] {
   ) {
     return [...explained.keys()].map((address) => ({ addresses: [address], event: "underway", suppresses: false }));
   }
-  if (!/permanent (error|failure)|could ?n[o']t be delivered|delivery has failed/i.test(words)) return [];
+  if (!/permanent (error|failure)|could ?n[o']t be delivered|delivery has failed|unable to deliver/i.test(words))
+    return [];
   return [...explained].map(([address, diagnosis]) => failure([address], "", diagnosis));
 }
