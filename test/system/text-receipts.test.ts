@@ -1,4 +1,6 @@
-import { expect, test } from "vitest";
+import { Secret } from "@outbox/core";
+import { expect, test, vi } from "vitest";
+import { pollTexts } from "../../packages/relay/src/chores/texts.ts";
 import { receiptStack } from "../support/receipts.ts";
 import { checkpoint } from "../support/stack.ts";
 
@@ -118,6 +120,28 @@ test("one listed text settles neither of two that it could be", async () => {
   for (const { id } of twins) expect(await stack.state(id)).toBe("unconfirmed");
 });
 
+test("a list that Twilio cannot give does not end the turn of polling", async () => {
+  const stack = await receiptStack({ RELAY_POLL: "1h" });
+  loseAnswers(stack);
+  await Promise.all([ana, ben, cem, dan].map((to) => stack.send({ to }, "unconfirmed")));
+  stack.twilio.script = () => ({ kind: "error", status: 503, code: 20503, message: "Unavailable" });
+  const [{ id }] = await stack.sql`select id from outbox.accounts where channel = 'sms'`;
+  const { url: origin, accountSid, authToken } = stack.twilio;
+  const account = {
+    origin,
+    accountSid,
+    login: { user: accountSid, password: new Secret(authToken) },
+    from: "+12025550100",
+  };
+  const log = { warn: vi.fn() };
+  const context = { sql: stack.sql, actor: "relay", settings: { pollMs: 0, timeoutMs: 20_000 }, log };
+  expect(await pollTexts(context, account, id)).toBe(true);
+  expect(log.warn).toHaveBeenCalledTimes(4);
+
+  stack.twilio.script = () => ({ kind: "rate-limit" });
+  await expect(pollTexts(context, account, id)).rejects.toMatchObject({ reason: { code: "rate_limited" } });
+});
+
 test("a callback settles an unconfirmed text, although it came while no relay ran", async () => {
   const stack = await receiptStack(callbacksOnly);
   loseAnswers(stack);
@@ -163,6 +187,31 @@ test("an earlier attempt's failure does not undo its retry", async () => {
   await stack.twilio.callBack(first, { status: "failed", errorCode: 30008 }, { via: stack.apiUrl });
   await callbacksJudged(stack);
   expect(await stack.get(id)).toMatchObject({ state: "sent", receipt: { id: stack.textTo(ana).sid } });
+});
+
+test("an earlier attempt's delivery outranks its retry's failure", async () => {
+  const stack = await receiptStack(callbacksOnly);
+  loseAnswers(stack);
+  const { id } = await stack.send({ to: ana }, "unconfirmed");
+  const first = stack.textTo(ana);
+  stack.twilio.script = undefined;
+  await stack.review(id, "retry", { acceptDuplicate: true });
+  await stack.reaches(id, "sent");
+  await stack.twilio.callBack(stack.textTo(ana), { status: "failed", errorCode: 30008 }, { via: stack.apiUrl });
+  await stack.reaches(id, "bounced");
+  await stack.twilio.callBack(first, delivered, { via: stack.apiUrl });
+  const { receipt, needsReview } = await stack.reaches(id, "delivered");
+  expect([receipt.id, receipt.errorCode, needsReview]).toEqual([first.sid, undefined, false]);
+});
+
+test("a failure that is about one number leaves the account sending", async () => {
+  const stack = await receiptStack();
+  const { id } = await stack.send({ to: ana });
+  stack.twilio.advance(stack.textTo(ana), { status: "failed", errorCode: 21703 });
+  expect([(await stack.reaches(id, "bounced")).reason.code, await restOf(stack)]).toEqual([
+    "recipient_refused",
+    undefined,
+  ]);
 });
 
 test("a callback from a proxy is verified against the public URL, and rejections are counted and shown", async () => {

@@ -28,6 +28,8 @@ const replies = {
     ["data", "550 5.4.5 Daily user sending limit exceeded.\n5.4.5 See the help pages."],
     ["dot", "554 5.2.0 STOREDRV.Submission.Exception:SubmissionQuotaExceededException"],
     ["dot", "554 5.2.2 mailbox full;\nSTOREDRV.Submission.Exception:QuotaExceededException"],
+    ["dot", "554 5.2.2 Submission quota exceeded"],
+    ["rcpt", "550 5.1.90 The daily limit for recipients is reached"],
     ["dot", "454 Throttling failure: Daily message quota exceeded"],
   ],
   "account: rate_limited": [
@@ -50,12 +52,18 @@ const replies = {
     ["rcpt", "550 5.2.1 Mailbox disabled"],
     ["rcpt", "550 5.1.1 <SubmissionQuotaExceeded@example.com>: User unknown"],
   ],
-  "refused: mailbox_full": [["rcpt", "552 5.2.2 Over quota"]],
+  "refused: mailbox_full": [
+    ["rcpt", "552 5.2.2 Over quota"],
+    ["rcpt", "552 Exceeded storage allocation"],
+  ],
   "refused: too_large": [
     ["mail", "552 5.3.4 Message size exceeds fixed limit"],
     ["dot", "552 5.3.4 Message too big"],
   ],
-  "refused: policy_refused": [["dot", "550 5.7.1 This looks like spam"]],
+  "refused: policy_refused": [
+    ["dot", "550 5.7.1 This looks like spam"],
+    ["dot", "552 5.7.0 The attachment is blocked"],
+  ],
   "refused: content_refused": [["dot", "554 5.6.0 Malformed message"]],
 };
 

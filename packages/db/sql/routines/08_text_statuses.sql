@@ -84,7 +84,9 @@ begin
       || evidence_receipt('twilio', sid, status ->> 'status', coalesce(f.settled_by, evidence))
       || costs || jsonb_strip_nulls(jsonb_build_object('errorCode', status -> 'errorCode'));
     decides := case
-      when m.state in ('delivered', 'bounced') then false
+      when m.state = 'delivered' then false
+      -- An earlier attempt's text may arrive although the retry's failed.
+      when m.state = 'bounced' then fate = 'delivered'
       -- One attempt's failure must not stop a retry, or speak for another text that may still arrive.
       when fate = 'bounced' then
         (m.state in ('sent', 'unconfirmed') or m.state = 'sending' and m.attempt = try) and not exists (
@@ -94,6 +96,8 @@ begin
       else fate = 'delivered' or m.state <> 'sent' or m.receipt ->> 'id' = sid or m.receipt ->> 'provider' = 'operator'
     end;
     if decides then
+      -- The only way out of bounced is through queued, which nobody sees before the commit.
+      update messages set fates = '{queued}', reasons = null where id = message and state = 'bounced';
       update messages set
         fates = '{sent}', reasons = null, receipt = proof, open_attempt = null, discarded_at = null, changed_at = now(),
         tries = tries + (state = 'sending' and handed_off_at is not null)::integer

@@ -11,6 +11,7 @@ import {
   recordTextStatus,
 } from "@outbox/db/receipts";
 import type { RelayContext } from "../context.ts";
+import { AccountTrouble } from "../providers/credentials.ts";
 import { TwilioReader } from "../providers/twilio/api.ts";
 import { readCallback, readStatus } from "../providers/twilio/status.ts";
 
@@ -24,15 +25,22 @@ const lagMs = 120_000;
 
 /** Asks Twilio about the texts that are due: by SID, or in its list for one whose answer was lost. */
 export async function pollTexts(context: RelayContext, account: TwilioAccount, accountId: number): Promise<boolean> {
-  const { sql, actor, settings } = context;
+  const { sql, actor, settings, log } = context;
   const twilio = new TwilioReader(account, settings.timeoutMs);
   const due = await claimFollowUps(sql, accountId, pollsAtOnce, settings.pollMs);
+  const ask = async (text: FollowUp): Promise<void> => {
+    if (!text.providerId) return searchList(context, account, twilio, text);
+    const status = readStatus((await twilio.fetch(text.providerId)) ?? {});
+    if (status) await recordTextStatus(sql, text, status, "poll", actor);
+  };
   await Promise.all(
-    due.map(async (text) => {
-      if (!text.providerId) return searchList(context, account, twilio, text);
-      const status = readStatus((await twilio.fetch(text.providerId)) ?? {});
-      if (status) await recordTextStatus(sql, text, status, "poll", actor);
-    }),
+    due.map((text) =>
+      ask(text).catch((error) => {
+        // A refused login or a 429 ends the turn. A question that Twilio cannot answer must not delay the others.
+        if (!(error instanceof AccountTrouble) || error.reason.code !== "connection_failed") throw error;
+        log.warn({ id: text.id, attempt: text.attempt, error: error.message }, "Twilio gave no status");
+      }),
+    ),
   );
   if (due.length < pollsAtOnce) return false;
   // Sending comes first. Meanwhile each turn still samples a few, which finds a fault of the account early.

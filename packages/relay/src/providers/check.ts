@@ -37,7 +37,8 @@ async function checkTwilio(account: TwilioAccount, timeoutMs: number): Promise<C
   const variables = ["ACCOUNT_SID", ...secrets].map((part) => variableOf(`TWILIO_${part}`, account.name));
   const found = `Twilio took the login. Statuses come by ${account.callbacks ? "callback and " : ""}polling.`;
   return accountCheck(account, trouble, found, {
-    login_refused: `Compare ${variables.join(", ")} with Twilio's console.`,
+    login_refused: `Compare ${variables.join(", ")} with Twilio's console. A restricted key must be allowed to list messages.`,
+    connection_failed: `Check the network, and that ${variableOf("TWILIO_API_URL", account.name)}, if it is set, serves Twilio's list of messages.`,
   });
 }
 

@@ -17,7 +17,11 @@ interface Rule {
 /** The first match wins. A 5xx that is about our account must not dead-letter one message after another. */
 const rules: Rule[] = [
   // Gmail's, Microsoft 365's and SES's quotas, and a Microsoft sender whose own mailbox is full.
-  { matches: /^5\d\d.5\.4\.5\b|SubmissionQuotaExceeded|^454.*daily/is, kind: "account", code: "quota_exceeded" },
+  {
+    matches: /^5\d\d.5\.(4\.5|1\.90)\b|Submission ?Quota ?Exceeded|^454.*daily/is,
+    kind: "account",
+    code: "quota_exceeded",
+  },
   { matches: /^554.5\.2\.2\b.*STOREDRV\.Submission/s, kind: "account", code: "quota_exceeded" },
   { matches: /^421|^432|^454.*\b(rate|throttl)/is, kind: "account", code: "rate_limited" },
   { matches: /^530.*STARTTLS|^538|^5\d\d.5\.7\.11\b/is, kind: "account", code: "tls_failed" },
@@ -30,7 +34,9 @@ const rules: Rule[] = [
   // Too many recipients at once: the rest go in a later mail (RFC 5321 4.5.3.1.10).
   { matches: /^5\d\d.5\.5\.3\b|^552.*too many recipients/is, step: "recipient", kind: "later", code: "deferred" },
   { matches: /^5\d\d.5\.2\.2\b/, kind: "refused", code: "mailbox_full" },
-  { matches: /^552|^5\d\d.5\.(3\.4|2\.3)\b/, kind: "refused", code: "too_large" },
+  { matches: /^552(?!.5\.(3\.4|2\.3))/, step: "recipient", kind: "refused", code: "mailbox_full" },
+  // Gmail refuses a dangerous attachment with 552 5.7.0.
+  { matches: /^552(?!.5\.7\.)|^5\d\d.5\.(3\.4|2\.3)\b/, kind: "refused", code: "too_large" },
   { matches: /^5/, step: "sender", kind: "account", code: "sender_refused" },
   { matches: /^5\d\d.5\.7\./, kind: "refused", code: "policy_refused" },
   { matches: /^5/, step: "recipient", kind: "refused", code: "recipient_refused" },
