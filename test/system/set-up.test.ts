@@ -124,6 +124,14 @@ test("without a terminal, init takes flags, and replaces a value only when told 
   expect([user.saved().TWILIO_FROM, user.twilio.received.count]).toEqual(["+12025550101", 1]);
 });
 
+test("init leaves a .env that is not UTF-8 as it is", async () => {
+  const { cli, path, smtpUrl } = await newcomer();
+  const saved = Buffer.from("SMTP_PASSWORD=müller\n", "latin1");
+  writeFileSync(path, saved);
+  const { stderr } = await cli(["init", "--smtp-url", smtpUrl, "--smtp-user", "ana", "--smtp-from", login.user]);
+  expect([stderr, readFileSync(path)]).toEqual([expect.stringContaining("not UTF-8"), saved]);
+});
+
 test("doctor checks everything before up has ever run, sends nothing, and names each fix", async () => {
   const [user, redis] = await Promise.all([newcomer(), startRedis()]);
   const { smtp, twilio, discord } = user;
