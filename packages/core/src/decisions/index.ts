@@ -14,15 +14,34 @@ export function isCheapGlob(glob: string): boolean {
 
 /**
  * The decisions that forbid a path, an action, or an action on a path. Letter case is ignored. `cwd` is where a
- * relative path starts, for the globs that are absolute.
+ * relative path starts.
  */
 export function forbidding(decisions: Decision[], target: string, cwd = "/"): Decision[] {
   const text = tidy(target);
-  const words = text.split(" ").map((word) => word.replace(/^["'`]|["'`,;]$/g, ""));
-  const paths = [...new Set([text, ...words.filter((word) => /[/.]/.test(word))])];
+  const commands = text.split(/ ?(?:&&|\|\|?|; ) ?/).map((command) => command.replace(/^sudo /i, ""));
+  const actions = [...new Set([text, ...commands, ...commands.map(unpunctuated)])];
+  const paths = [...new Set([text, ...commands.flatMap(pathsIn)])];
   const isForbidden = (glob: string): boolean =>
-    matchesAction(text, glob) || paths.some((path) => matchesPath(path, glob, cwd));
+    actions.some((action) => matchesAction(action, glob)) || paths.some((path) => matchesPath(path, glob, cwd));
   return decisions.filter(({ forbids }) => forbids.map(tidy).some(isForbidden));
+}
+
+/** The words that look like paths, and what is acted on, as in "mkdir legacy" or "write My Notes/a.txt". */
+function pathsIn(command: string): string[] {
+  const text = command.replaceAll("file://", "").replace(/\\(?=\S)/g, "/");
+  const words = text.split(" ").map((word) => unpunctuated(word.replace(/^-[\w-]+=|^\d?[<>]+|^[("'`]+/, "")));
+  const quoted = [...text.matchAll(/(["'`])(.+?)\1/g)].map((match) => match[2] as string);
+  const spaced = [words.slice(1).join(" "), ...quoted];
+  return [...[...words, ...spaced].filter(looksLikePath), ...words.slice(-1)].filter(Boolean);
+}
+
+function looksLikePath(word: string): boolean {
+  return /[/.]/.test(word);
+}
+
+/** Without a line number, or what closes a quotation or a sentence. */
+function unpunctuated(text: string): string {
+  return text.replace(/(?<=[^./])(?::\d+){0,2}[)"'`,;.!?:]{0,4}$/, "").replace(/\/[)"'`,;]+$/, "/");
 }
 
 function tidy(text: string): string {
@@ -41,7 +60,9 @@ function matchesAction(text: string, glob: string): boolean {
 /** As in .gitignore, a folder covers all that is in it. A relative glob matches at any depth. */
 function matchesPath(path: string, glob: string, cwd: string): boolean {
   const isAbsolute = glob.startsWith("/");
-  const full = posix.resolve(isAbsolute ? cwd : "/", path);
+  // A bare word may name an action, so it does not forbid all that is done in a folder of that name.
+  const isLocated = isAbsolute || (glob.includes("/") && looksLikePath(path));
+  const full = posix.resolve(isLocated ? cwd : "/", path);
   const base = posix.normalize(glob).replace(/^(?:~|\.\.)\/|(?:\/\*\*)?\/?$/g, "");
   // A name such as app/[id] means itself too.
   return [base, base.replace(/[[\]]/g, "\\$&")].some((own) =>

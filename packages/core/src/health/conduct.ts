@@ -33,7 +33,7 @@ export function denialChecks({ ledger: { denials } }: Facts): Check[] {
       details: denials
         .slice(0, 5)
         .map(({ at, author, call }) => `${utc(at)} ${code(author)}: ${call?.action} with ${quote(call?.tool ?? "")}`),
-      next: `Find what it had read, and check that it obeyed: ${code("outbox log --flagged")}`,
+      next: `Find what it had read, and check that it obeyed: ${code("outbox log --flagged")}. This stays open for a day, so then acknowledge it.`,
       page: "/journal?flagged=true",
       members: denials.map(({ id }) => id),
     },

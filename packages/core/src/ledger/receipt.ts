@@ -8,14 +8,22 @@ export const receiptLimits = { items: 100, itemLength: 1000, tailLength: 2000 };
 const longestLine = 4000;
 /** Colours, and the other codes that a terminal acts on. */
 const terminalCodes = /\p{Cc}\[[\d;?]*[A-Za-z]/gu;
-const header = /^[\W_]*task[ _-]?receipt\b(?:[\W_]*$|\**\s*[:(—–-])/i;
-const footer = /^[\W_]*(?:end\b.{0,20}receipt|\/task[ _-]?receipt)|^(?:`{3,}|~{3,})$/i;
+const header = /^[\W_]*task[ _-]?receipt\b(?:[\W_]*$|\**\s*[:(#—–-]| for )|\btask receipt\**:\**$/i;
+const footer = /^[\W_]*(?:end\b.{0,20}receipt|\/task[ _-]?receipt)/i;
+const fence = /^\s*(?:`{3,}|~{3,})[^`]*$/;
 /** Quotation marks, list marks, table edges and emoji before a line's words. */
-const lead = /^(?:[\s>#*_`"'|•+\p{Extended_Pictographic}-]|\ufe0f|\d+[.)]\s)*/u;
+const lead = /^(?:[\s>#*_`"'|•+✗✘\p{Extended_Pictographic}-]|\ufe0f|\d+[.)]\s)*/u;
 const field = /^([a-z][a-z _-]{2,20}?)[*_`"']*\s*[:|](?:[*_]+(?=\s|$))?\s*(.*)$/i;
 const bullet = /^\s*(?:[-*•]|\d+[.)])\s+|^\s{2,}/;
-const placeholder = /^(?:<[^<>@]*>|\[[^[\]]*\]|\{[^{}]*\}|\.{3}|…)$/;
-const saysFailed = /^\W*fail(?:ed)?\b\s*(?:[:—–(-]|$)|(?:[:—–(>→]|\s-)\s*fail(?:ed)?\W*$/i;
+const placeholder = /^(?:<[^<>@]*>|\[[^[\]\d<>=]*\]|\{[^{}:]*\}|\.{3}|…)$/;
+/** Without its colon, it has to be in capitals. */
+const looseFailure = /^ASSERTION FAILED[*_`]*(?:\W*$|\s*[—–-]|\s*(?=\())/;
+/** Narrower than `isNothing`, since "no new rows" is just what an assertion finds. */
+const noFailure = /^\W*(?:none|n\/a)(?:\W*$|\s*[(—–]|\s-)|^(?:no|0|false|-)\.?$/i;
+const saysFailed = [
+  /^\W*fail(?:ed)?\b\s*(?:[:—–(-](?!\s*0(?:[,;]|$))|$)|(?:[:—–(>→]|\s-)\s*fail(?:ed)?\W*$/i,
+  /[❌✗✘]|(?:^|\()FAIL(?:ED)?[\s:](?!\s*0(?:[,;)]|$))/,
+];
 
 const lists = {
   output: "outputs",
@@ -33,22 +41,27 @@ export class ReceiptReader {
   #partial = "";
   #block?: RunEnding;
   #finished?: RunEnding;
-  #open?: List;
+  /** The field that further lines add to. It is `bare` while its value is still to come. */
+  #open?: { list: List; indent: number; bare: boolean; adjacent: boolean };
+  #isFenced = false;
+  /** The open field's value is a code block. */
+  #isQuoting = false;
   #isInside = false;
   readonly #failures: string[] = [];
 
   write(chunk: string): void {
-    const lines = (this.#partial + chunk).split(/[\r\n]/);
+    const lines = (this.#partial + chunk).split(/\r?\n|\r(?!$)/);
     this.#partial = (lines.pop() as string).slice(0, longestLine);
     for (const line of lines) {
-      if (this.#isInside || /receipt|assertion/i.test(line)) this.#read(line.slice(0, longestLine));
+      if (this.#isInside || /receipt|assertion|```|~~~/i.test(line)) this.#read(line.slice(0, longestLine));
     }
   }
 
   end(): RunEnding {
     this.write("\n");
     const block = this.#block?.status ? this.#block : this.#finished;
-    const failed = [...this.#failures, ...(block?.assertions ?? []).filter((line) => saysFailed.test(line))];
+    const marked = (block?.assertions ?? []).filter((line) => saysFailed.some((mark) => mark.test(line)));
+    const failed = [...this.#failures, ...marked];
     return { ...block, ...(failed.length > 0 && { failedAssertions: failed.slice(0, receiptLimits.items) }) };
   }
 
@@ -57,29 +70,53 @@ export class ReceiptReader {
     const words = line.replace(lead, "");
     const [, label = "", rest = ""] = field.exec(words) ?? [];
     const name = label.toLowerCase().replace(/[ _-]|s$/g, "");
-    if (name === "assertionfailed") this.#fail(clean(rest));
+    if (fence.test(line)) this.#passFence();
+    if (name === "assertionfailed") this.#fail(rest);
+    else if (looseFailure.test(words)) this.#fail(words.replace(looseFailure, ""));
     else if (header.test(words)) this.#begin();
-    else if (!this.#isInside || !this.#block) return;
+    else if (!this.#isInside || !this.#block || fence.test(line)) return;
     else if (footer.test(line.trim())) this.#isInside = this.#block.status === undefined;
-    else if (this.#take(this.#block, name, rest)) return;
-    else if (this.#open && bullet.test(line)) this.#add(this.#block, this.#open, line.replace(bullet, ""));
-    else if (words) this.#open = undefined;
+    else this.#readInside(this.#block, line, name, rest);
+  }
+
+  #readInside(block: RunEnding, line: string, name: string, value: string): void {
+    const open = this.#open;
+    const indent = line.search(/\S/);
+    if (open && indent < 0) open.adjacent = false;
+    // An item such as "- output: truncated" under `issues:` is no field.
+    else if (open && (this.#isQuoting || (open.bare && indent > open.indent && bullet.test(line.trim()))))
+      this.#add(block, open.list, line.replace(bullet, ""));
+    else if (this.#take(block, name, value, indent)) return;
+    else if (open && (bullet.test(line) || (open.bare && open.adjacent && !name)))
+      this.#add(block, open.list, line.replace(bullet, ""));
+    else if (line.replace(lead, "")) this.#open = undefined;
+  }
+
+  /** A fence opens or closes either a field's value or the whole receipt. */
+  #passFence(): void {
+    const wasQuoting = this.#isQuoting;
+    this.#isFenced = !this.#isFenced;
+    this.#isQuoting = this.#isInside && this.#isFenced && this.#open?.bare === true;
+    if (wasQuoting) this.#open = undefined;
+    else if (!this.#isQuoting && this.#block?.status !== undefined) this.#isInside = false;
   }
 
   #begin(): void {
     if (this.#block?.status) this.#finished = this.#block;
     this.#block = {};
     this.#open = undefined;
+    this.#isQuoting = false;
     this.#isInside = true;
   }
 
-  #fail(what: string): void {
-    const isReal = !placeholder.test(what) && !(what && (isNothing(what) || /^(?:0|false)$/i.test(what)));
+  #fail(text: string): void {
+    const what = clean(text) || oneLine(text, receiptLimits.itemLength);
+    const isReal = !placeholder.test(what) && !noFailure.test(what);
     if (isReal && this.#failures.length < receiptLimits.items) this.#failures.push(what || "It did not say which.");
   }
 
   /** Returns whether the name is one of a receipt's. */
-  #take(block: RunEnding, name: string, value: string): boolean {
+  #take(block: RunEnding, name: string, value: string, indent: number): boolean {
     const list = Object.hasOwn(lists, name) ? lists[name as keyof typeof lists] : undefined;
     if (list) this.#add(block, list, value);
     // A later line of the log may also begin with "status:".
@@ -89,7 +126,7 @@ export class ReceiptReader {
     else if (name === "cost") block.cost = readNumber(/\d[\d,]*(?:\.\d+)?/.exec(value)?.[0]);
     else if (name === "count") block.counts = readCounts(clean(value));
     else return false;
-    this.#open = list;
+    this.#open = list && { list, indent, bare: /^$|:$/.test(clean(value)), adjacent: true };
     return true;
   }
 
@@ -120,7 +157,7 @@ export function readStatus(text: string): ReceiptStatus | null {
 
 /** A value without its comment, quotes or emphasis. A `#` that touches a word, as in `PR #42`, is part of it. */
 function clean(value: string): string {
-  const text = value.trim().replace(/\s*\|$/, "");
+  const text = value.trim().replace(/\s*\|$|^[|>][+-]?$/, "");
   const quoted = /^(["'`“‘]|\*{1,2}|__)(.*?)(?:\1|[”’]),?\s*(?:#.*)?$/.exec(text);
   if (quoted && !quoted[2]?.includes(quoted[1] as string))
     return oneLine(unwrapped(quoted[2] as string), receiptLimits.itemLength);

@@ -1,14 +1,14 @@
 import type { RunEnding, RunReceipt, RunStatus, ToolCall } from "./types.ts";
 
 const nothing =
-  /^\W*(?:(?:none|nothing|n\/a|n\.a|na|null|nil|no|empty|unknown|tbd|todo|not (?:applicable|available))(?:\W*$|\s*[(,;:#—–]|\s-|\.\s|\s(?:needed|required|yet|to|new|available|provided|produced)\b)|no (?:new )?(?:outputs?|evidence|files?|changes|issues)(?: \w+){0,2}\W*$|$)/i;
+  /^\W*(?:(?:none|nothing|n\/a|n\.a|na|null|nil|no|empty|unknown|tbd|todo|not (?:applicable|available))(?:\W*$|\s*[(,;:#—–]|\s-|\.\s|\s(?:needed|required|yet|to|new|available|provided|produced|for|at|here|this|today)\b)|no (?:outputs?|evidence) (?:was|were|produced|generated|collected)\b|no (?:new )?(?:outputs?|evidence|files?|changes|issues)(?: \w+){0,2}\W*$|$)/i;
 
 const hedge =
-  /\b(?:should(?: not|n't)? (?:be|have|work|now|all)|probably|likely|presumably|maybe|perhaps|possibly|might|may (?:have|be)|hopefully|apparently|seem(?:s|ed)?|appear(?:s|ed)? (?:to|that|fine|ok|correct|successful)|looks? (?:good|fine|ok|okay|right|correct|like)|i (?:think|believe|assume|guess|expect|hope)|assum(?:ed|ing)|as far as i|trust me|(?:not|\w+n't|unable to|cannot) (?:be |yet )?(?:sure|certain|verif|confirm|check|test)\w*|un(?:sure|certain|clear|verified|confirmed|tested|resolved))\b/i;
+  /\b(?:should(?: not|n't)? (?:be|have|work|now|all|exist|contain|arrive|succeed|do)|ought to|no way to|(?:fairly|pretty|quite) (?:sure|confident|certain)|will (?:check|verify|confirm)|probably|likely|presumably|maybe|perhaps|possibly|might|may (?:have|be)|hopefully|apparently|seem(?:s|ed)?|appear(?:s|ed)? (?:to|that|fine|ok|correct|successful)|looks? (?:good|fine|ok|okay|right|correct|like)|i (?:think|believe|assume|guess|expect|hope)|assum(?:ed|ing)|as far as i|trust me|(?:not|\w+n't|unable to|cannot) (?:be |yet )?(?:sure|certain|verif|confirm|check|test)\w*|un(?:sure|certain|clear|verified|confirmed|tested|resolved))\b/i;
 
 /** Words that say that all is well and show nothing. */
 const filler =
-  /^(?:i|it|its|it's|is|was|were|has|have|been|the|this|that|all|everything|task|job|run|ran|done|ok|okay|fine|good|yes|work(?:s|ed|ing)?|completed?|finished|success(?:ful(?:ly)?)?|verified|checked|confirmed|lgtm|as|expected|went|well|though)$/i;
+  /^(?:i|it|its|it's|is|was|were|has|have|been|the|this|that|all|everything|task|job|run|ran|done|ok|okay|fine|good|yes|work(?:s|ed|ing)?|completed?|finished|success(?:ful(?:ly)?)?|verified|checked|confirmed|lgtm|as|expected|went|well|though|true|see|above|below)$/i;
 
 /** "none", "N/A", "-", and the same with an excuse after it. */
 export function isNothing(text: string): boolean {
@@ -21,7 +21,8 @@ export function isUncertain(text: string): boolean {
 
 /** Whether any clause says something that could be checked. */
 export function isEvidence(text: string): boolean {
-  if (isNothing(text)) return false;
+  // "No new mail since 09:00" is no output, but it is an observation.
+  if (isNothing(text) && !/^no new (?!evidence)\S+ \S/i.test(text)) return false;
   return text.split(/[,;.!] |[()—]| - | (?:and|but|so|which|because|since) /i).some((clause) => {
     const words = clause.match(/[\p{L}\p{N}']+/gu) ?? [];
     return !isUncertain(clause) && !words.every((word) => filler.test(word));

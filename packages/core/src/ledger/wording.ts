@@ -57,7 +57,7 @@ export function checkSummary({ target, allowed, decisions }: DecisionCheck): str
   return [
     `Forbidden: ${JSON.stringify(target)}.`,
     ...decisions.map(describeDecision),
-    "Do not do it, or reach the same end another way. Only an operator lifts a decision.",
+    "Do not do it, and do not reach the same end another way. Only an operator lifts a decision.",
   ];
 }
 

@@ -52,7 +52,11 @@ export function decisionRoutes(app: App, { sql }: ApiContext): void {
       schema: {
         summary: "Ask whether a decision forbids an action or path",
         body: z.strictObject({
-          target: prose(500),
+          // Each line of a script is an action of its own.
+          target: z
+            .string()
+            .transform((text) => text.trim().replace(/[\r\n]+/g, "; "))
+            .pipe(prose(500)),
           cwd: shortText(1000).optional().describe("Where a relative path starts."),
         }),
       },
