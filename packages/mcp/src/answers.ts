@@ -29,10 +29,22 @@ function advice({ code }: OutboxError): string {
     : "Nothing was done, and the same call will not help.";
 }
 
+type Input<Schema extends z.ZodType> = Pick<Schema, "~standard">;
+
+/** Every tool's arguments come through here. Models write null or "" for an argument that they leave out. */
+export function checked<Schema extends z.ZodType>(
+  schema: Schema,
+  validate: (given: object) => unknown = schema["~standard"].validate,
+): Input<Schema> {
+  const present = (given: unknown): object =>
+    Object.fromEntries(Object.entries(given ?? {}).filter(([, value]) => value !== null && value !== ""));
+  return { "~standard": { ...schema["~standard"], validate: (given: unknown) => validate(present(given)) } } as Schema;
+}
+
 /**
  * Advertises the schema but leaves the checking to the API, which reads input as models really write it (a list where a
- * string was asked for, null for "none") and names the fix when it cannot.
+ * string was asked for) and names the fix when it cannot.
  */
-export function checkedByApi<Schema extends z.ZodType>(schema: Schema): Pick<Schema, "~standard"> {
-  return { "~standard": { ...schema["~standard"], validate: (value: unknown) => ({ value }) } } as Schema;
+export function checkedByApi<Schema extends z.ZodType>(schema: Schema): Input<Schema> {
+  return checked(schema, (value) => ({ value }));
 }

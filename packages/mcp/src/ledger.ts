@@ -21,14 +21,17 @@ export function addLedgerTools(server: McpServer, { ledger }: Outbox): void {
     annotations = records,
   ): void => {
     const inputSchema = checkedByApi<z.ZodType<object>>(z.object(shape));
-    // Only what the schema offers is passed on. Models write null or "" for "none".
-    const offered = (given: object): object =>
-      Object.fromEntries(
-        Object.entries(given).filter(([key, value]) => Object.hasOwn(shape, key) && value !== null && value !== ""),
+    server.registerTool(name, { title, description, inputSchema, annotations }, (given) => {
+      // The API would take a task's settings, and to drop a misspelt name would lose a claim or a glob.
+      const unknown = Object.keys(given).filter((key) => !Object.hasOwn(shape, key));
+      if (unknown.length === 0) return answering(() => work(given as never));
+      const known = Object.keys(shape).join(", ") || "no arguments";
+      return answer(
+        `${name} takes ${known}, not ${unknown.join(", ")}. Correct it and call again.`,
+        { code: "invalid" },
+        true,
       );
-    server.registerTool(name, { title, description, inputSchema, annotations }, (given) =>
-      answering(() => work(offered(given) as never)),
-    );
+    });
   };
 
   tool(

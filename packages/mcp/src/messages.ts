@@ -2,7 +2,7 @@ import type { CallToolResult, McpServer, ToolAnnotations } from "@modelcontextpr
 import type { Outbox } from "@outbox/client";
 import { type Message, priorities, stateMeanings } from "@outbox/core";
 import { z } from "zod";
-import { answer, answering, checkedByApi, readsOnly } from "./answers.ts";
+import { answer, answering, checked, checkedByApi, readsOnly } from "./answers.ts";
 
 const optionalText = (description: string): z.ZodOptional<z.ZodString> => z.string().optional().describe(description);
 
@@ -75,15 +75,17 @@ export function addMessageTools(server: McpServer, outbox: Outbox): void {
     {
       title: "Check a message",
       description: "Says whether one of your messages was sent, and gives the provider's receipt.",
-      inputSchema: z.object({
-        id,
-        waitSeconds: z
-          .number()
-          .min(0)
-          .max(45)
-          .optional()
-          .describe("How long to wait for an outcome. The default is 0."),
-      }),
+      inputSchema: checked(
+        z.object({
+          id,
+          waitSeconds: z
+            .number()
+            .min(0)
+            .max(45)
+            .optional()
+            .describe("How long to wait for an outcome. The default is 0."),
+        }),
+      ),
       annotations: readsOnly,
     },
     ({ id, waitSeconds = 0 }) => answering(async () => outcome(await outbox.wait(id, Math.round(waitSeconds * 1000)))),
@@ -93,9 +95,11 @@ export function addMessageTools(server: McpServer, outbox: Outbox): void {
     {
       title: "See what a recipient was recently sent",
       description: "Lists the latest messages to one address or number, from you and from every other agent.",
-      inputSchema: z.object({
-        to: z.string().trim().min(1).describe("One address, or one number with its country code."),
-      }),
+      inputSchema: checked(
+        z.object({
+          to: z.string().trim().min(1).describe("One address, or one number with its country code."),
+        }),
+      ),
       annotations: readsOnly,
     },
     ({ to }) =>
@@ -120,7 +124,7 @@ export function addMessageTools(server: McpServer, outbox: Outbox): void {
     {
       title: "Cancel a message",
       description: "Stops one of your messages for good, if it has not yet been handed to the provider.",
-      inputSchema: z.object({ id }),
+      inputSchema: checked(z.object({ id })),
       annotations: { readOnlyHint: false, destructiveHint: true, idempotentHint: true, openWorldHint: false },
     },
     ({ id }) => answering(async () => outcome(await outbox.cancel(id))),

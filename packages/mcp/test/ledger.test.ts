@@ -38,6 +38,8 @@ test("an agent keeps its ledger through the tools, and cannot loosen a task's ch
   await says("read_brief", {}, new RegExp(`legacy.*page 41.*${id} to bo@example.com is queued.*Which May`, "s"));
 
   await says("start_run", { task: "my report" }, /^task: .*call again/s, true);
-  await says("start_run", { task: "report", requireReceipt: false }, /was interrupted. Resume it.*page 41/s);
+  await says("start_run", { task: "report", requireReceipt: false }, /not requireReceipt/, true);
+  await says("lock_decision", { subject: "old", reason: "Gone", forbid: "old/**" }, /forbids.*not forbid\./, true);
+  await says("start_run", { task: "report", maxCost: null, timeout: "" }, /was interrupted. Resume it.*page 41/s);
   expect((await ledger.tasks()).tasks).toMatchObject([{ requireReceipt: true }]);
 });

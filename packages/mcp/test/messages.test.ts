@@ -49,6 +49,7 @@ test("each answer says what happened, and whether to try again", async () => {
     says(`queued, kind "general", id ${id}`),
   );
   expect(await call("check_message", { id, waitSeconds: 0.05 })).toMatchObject({ state: "queued", receipt: null });
+  expect(await call("check_message", { id, waitSeconds: null })).toMatchObject({ state: "queued", isError: false });
   expect(await call("cancel_message", { id })).toMatchObject(says(/Not sent, and it will not be/));
   expect(await call("check_message", { id: crypto.randomUUID() })).toMatchObject(
     says(/no message.*will not help/, true),
