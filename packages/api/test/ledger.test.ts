@@ -42,7 +42,8 @@ test("a claim and an ending can be repeated, and an agent has only its own runs 
     await expect(call()).rejects.toMatchObject({ code: "not_found" });
   }
   await expect(other.start(claim)).rejects.toMatchObject({ code: "key_conflict" });
-  await other.log({ run: run.id, tool: "bash", action: "exec", source: "user", project: "theirs" });
+  const stray = await other.log({ run: run.id, tool: "bash", action: "exec", source: "user", project: "theirs" });
+  expect(stray.run).toBeNull();
   expect([(await other.runs()).runs, (await other.journal({ project: "report" })).entries]).toEqual([[], []]);
   for (const call of [
     () => ledger.lift("x"),

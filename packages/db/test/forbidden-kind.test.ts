@@ -1,3 +1,4 @@
+import { readFacts } from "@outbox/db";
 import { liftDecisions, lockDecision } from "@outbox/db/ledger";
 import { expect, test } from "vitest";
 import { guardedOutbox } from "./guarded.ts";
@@ -15,6 +16,9 @@ test("a decision blocks its kind, even undeclared or already waiting, until a re
   await review(refusal.details.id, "approve");
   expect((await deliver()).sort()).toEqual([refusal.details.id, other.id].sort());
   expect(await get(waiting.id)).toMatchObject({ state: "blocked", reason: { code: "forbidden_kind" } });
+  expect((await readFacts(sql)).ledger.refusals).toMatchObject([
+    { subject: "no-promos", times: { length: 2 }, last: { by: "agent:bot", target: "a message of kind promo" } },
+  ]);
 
   await liftDecisions(sql, operator, { subject: "no-promos" });
   expect(await verdict({ kind: "promo" })).toBe("queued");

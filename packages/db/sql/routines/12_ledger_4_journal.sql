@@ -12,6 +12,10 @@ declare
   run uuid := entry ->> 'run';
   t tasks := (select tasks from runs join tasks on tasks.id = task_id where runs.id = run and agent_id = agent);
 begin
+  -- Another agent's run is not the place for it. One that is not yet claimed may be.
+  if agent is not null and t.id is null and exists (select from runs where id = run) then
+    run := null;
+  end if;
   insert into journal as j (agent_id, author, project, run_id, line, uncertain, call, denied)
   values (agent, who, coalesce(entry ->> 'project', t.name, 'general'), run, entry ->> 'text',
           (entry -> 'uncertain')::boolean, entry -> 'call', (entry -> 'denied')::boolean)

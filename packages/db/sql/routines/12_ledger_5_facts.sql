@@ -49,6 +49,24 @@ create function task_facts() returns json[] language sql stable as $$
   )
 $$;
 
+-- Drafts of the last day that a decision's kinds refused, apart from those that were waiting when it was locked.
+create function kind_refusals() returns json[] language sql stable as $$
+  with blocks as materialized (
+    select h.at, m.kind, m.created_at, m.agent_id from (
+      select * from history where state = 'blocked' and at > now() - interval '24 hours' order by at desc limit 2000
+    ) as h join drafts m on m.id = h.message_id
+    where h.reason ->> 'code' = 'forbidden_kind'
+  )
+  select array(
+    select json_build_object('subject', d.subject, 'times', (array_agg(iso(b.at) order by b.at desc))[:20], 'last', (array_agg(
+      json_build_object('by', 'agent:' || (select name from agents where id = b.agent_id), 'target', 'a message of kind ' || b.kind)
+      order by b.at desc
+    ))[1])
+    from decisions d join blocks b on b.kind = any (d.kinds) and b.created_at >= d.locked_at
+    where d.kinds <> '{}' and d.lifted_at is null group by d.id
+  ) where forbidden_kinds() <> '{}'
+$$;
+
 create function ledger_facts() returns json language sql stable as $$
   select json_build_object(
     'taskCount', (select count(*) from tasks),
@@ -59,7 +77,7 @@ create function ledger_facts() returns json language sql stable as $$
       select json_build_object('subject', subject, 'last', last_refusal, 'times', array(
         select iso(at) from unnest(refused_at) as at where at > now() - interval '24 hours'
       )) from decisions where lifted_at is null and refused_at[1] > now() - interval '24 hours'
-    ),
+    ) || kind_refusals(),
     'changes', array(
       select json_build_object(
         'subject', subject, 'lockedAt', iso(locked_at), 'lockedBy', actor, 'liftedAt', iso(lifted_at), 'liftedBy', lifted_by
