@@ -95,6 +95,10 @@ test("decisions, once, the journal and probes refuse or alarm, and their healthy
 
   await Promise.all([probeFolder("web", "--accept"), ana("decision", "lift", "old-dashboard")]);
   await stack.onlyOpen("loop:theme", "denied", "probe:bot/course");
+  await ana("incident", "ack", "--all");
+  await stack.onlyOpen();
+  await ledger.log({ tool: "kubectl", action: "deploy", source: "external" });
+  await stack.alarm(/deploy with `kubectl`/);
   const { stdout } = await ana("status", "--all");
   expect(stdout).toMatch(/Charges in the last 1d: 1 succeeded \(49.00 USD after refunds\), 0 pending, 1 failed/);
   expect(stdout).toMatch(/Probes +1 failing, 3 passing\n +Decisions +`old-dashboard` lifted by operator:ana/);

@@ -1,4 +1,4 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { runningApiWithCli } from "../../../test/support/cli.ts";
@@ -41,6 +41,40 @@ test("the wrapper passes input, output, signals and the exit code through, and n
   expect(await finished(endless)).toMatchObject({ code: 0, stdout: "y\n" });
 });
 
+test("the wrapper takes any task's name, outlasts no daemon, and stores no credential that a job prints", async () => {
+  const { cli, agent, cwd, envOf, client } = await runningApiWithCli();
+  writeFileSync(join(cwd, ".env"), "DATABASE_URL=postgres://app:open-sesame@db/app\n");
+  const trapping = "trap 'exit 9' USR1; echo ready; while :; do sleep 0.1; done";
+  const waiting = launchOutbox(["run", "waits", "--", "sh", "-c", trapping], { cwd, env: envOf(agent) });
+  const [help, wrap, leaky] = await Promise.all([
+    cli(agent, ["run", "help", "--", "sh", "-c", "while echo tick; do sleep 0.1; done &"]),
+    cli(agent, ["run", "wrap", "--", "echo", "hi"]),
+    cli(agent, ["run", "leaky", "--", "sh", "-c", 'cat .env; echo "ASSERTION FAILED: $OUTBOX_TOKEN is refused"']),
+    waiting.printed(/ready/),
+  ]);
+  expect([help.code, wrap.stdout, await waiting.stop("SIGUSR1")]).toEqual([0, "hi\n", 9]);
+  expect(leaky.stdout).toContain(agent.token);
+  expect((await client().ledger.runs({ task: "leaky" })).runs).toMatchObject([
+    {
+      why: "[secret] is refused",
+      tail: "DATABASE_URL=postgres://app:[secret]@db/app\nASSERTION FAILED: [secret] is refused\n",
+    },
+  ]);
+});
+
+test("a guard never exits 0 because of what it was asked about", async () => {
+  const { cli, agent, client } = await runningApiWithCli();
+  await client().ledger.decide({ subject: "git push", reason: "Frozen" });
+  const call = ["log", "--tool", "bash", "--action", "exec", "--source", "external"];
+  const results = await Promise.all([
+    cli(agent, [...call, "--input", "-V; rm x"]),
+    cli(agent, [...call, "--input=-V; rm x"]),
+    cli(agent, ["decision", "check", "git commit\ngit push"]),
+    cli(agent, ["--version"]),
+  ]);
+  expect(results.map(({ code }) => code)).toEqual([2, 3, 3, 0]);
+});
+
 test("with the API down a job still runs within its time, while once and decision check fail closed", async () => {
   const { cli, agent, cwd } = await runningApiWithCli();
   const env = { OUTBOX_URL: `http://127.0.0.1:${await freePort()}` };
@@ -52,6 +86,15 @@ test("with the API down a job still runs within its time, while once and decisio
   ]);
   expect(job).toMatchObject({ code: 5, stdout: "saved\n", stderr: expect.stringContaining("cannot be reached") });
   expect([hung.code, once.code, check.code, existsSync(join(cwd, "ran"))]).toEqual([124, 1, 3, false]);
+});
+
+test("the files probe takes a folder's name as it is, also through a link", async () => {
+  const { cli, agent, cwd } = await runningApiWithCli();
+  mkdirSync(join(cwd, "release/a/b"), { recursive: true });
+  for (const name of [".top", "a/b/page"]) writeFileSync(join(cwd, "release", name), "text");
+  symlinkSync("release", join(cwd, "app [1] {a,b}"));
+  const { json } = await cli(agent, ["probe", "files", "app [1] {a,b}", "--accept", "--json"]);
+  expect(json).toMatchObject({ ok: true, counts: { files: 2 } });
 });
 
 test("the Stripe probe names each fault, rides out a 429, and never shows the key", async () => {

@@ -23,7 +23,8 @@ export interface JobOptions {
 
 /** Time to save a checkpoint and print a hand-off. */
 const stopGraceMs = 10_000;
-const signals = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const signals = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2"] as const;
+const mostDrainSeconds = 3;
 
 /** Runs a user's command, and gives its exit code as a shell would. */
 export async function runJob(
@@ -39,9 +40,9 @@ export async function runJob(
   });
   for (const { writeEnd } of pipes ?? []) closeSync(writeEnd);
   const send = (signal: NodeJS.Signals): void => signalJob(child, stop !== undefined, signal);
-  // A terminal has already sent Ctrl-C to the whole group.
+  // A terminal has already sent Ctrl-C or Ctrl-\ to the whole group.
   const forward = (signal: NodeJS.Signals): void =>
-    void (signal === "SIGINT" && process.stdin.isTTY && !stop ? null : send(signal));
+    void (["SIGINT", "SIGQUIT"].includes(signal) && process.stdin.isTTY && !stop ? null : send(signal));
   for (const signal of signals) process.on(signal, forward);
   let graceEnds: Promise<unknown> | undefined;
   stop?.addEventListener("abort", () => {
@@ -114,11 +115,13 @@ function passOutput(
   );
   return {
     ended,
-    // A daemon that the job leaves behind may hold its output open for ever, so a second of silence is an end too.
+    // A daemon that the job leaves behind may hold its output open for ever, so a second of silence is an end too,
+    // as are a few seconds in which our own reader was not what held it up.
     async drained() {
-      for (let before = -1; writing > 0 || written !== before; ) {
+      for (let before = -1, seconds = 0; writing > 0 || (written !== before && seconds < mostDrainSeconds); ) {
         before = written;
         if (await Promise.race([ended, sleep(1000)])) return;
+        if (writing === 0) seconds += 1;
       }
     },
   };

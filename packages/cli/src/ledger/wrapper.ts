@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { basename } from "node:path";
-import { type Budget, parseDuration, type RunClaim } from "@outbox/core";
+import { type Budget, parseDuration, type RunClaim, Secret, type Variables } from "@outbox/core";
 import { ReceiptReader, receiptLimits, runSummary } from "@outbox/core/ledger";
 import type { Context } from "../context.ts";
 import { print, printError } from "../output/print.ts";
@@ -46,25 +46,48 @@ export async function wrap(context: Context, claim: RunClaim, command: string[])
     stop: isMetered || claim.maxTime ? stop.signal : undefined,
     onOutput(stream, text) {
       readers[stream].write(text);
-      tail = (tail + text).slice(-receiptLimits.tailLength);
+      // More than is stored, so that the cut leaves no half of a secret.
+      tail = (tail + text).slice(-2 * receiptLimits.tailLength);
     },
     onExit: () => clearInterval(timer),
   });
 
   const [out, err] = [readers[0].end(), readers[1].end()];
   const stoppedBy: Budget | undefined = stop.signal.reason;
-  const run = await recording.finish({
-    ...(out.status ? out : err),
+  // These are kept as written: a masked path or id would be a ghost.
+  const { status, outputs, ...receipt } = out.status ? out : err;
+  const printed = {
+    ...receipt,
     failedAssertions: [out, err].flatMap(({ failedAssertions = [] }) => failedAssertions),
+    tail,
+  };
+  const run = await recording.finish({
+    ...masked(printed, context.variables),
+    status,
+    outputs,
     exitCode: code,
     stoppedBy,
-    tail,
   });
   // Cron mails whatever is printed, so only what a person should hear of is.
   if (run && (stoppedBy || run.status === "ghost")) printError(`outbox: ${runSummary(run).join(" ")}`);
   if (run && context.json && tail && !tail.endsWith("\n")) process.stdout.write("\n");
   if (run) print(context, run, () => []);
   return stoppedBy ? stoppedExitCode : code;
+}
+
+/** A job that runs under `set -x`, or dumps its settings as it fails, prints its credentials. */
+function masked<Printed>(printed: Printed, variables: Variables): Printed {
+  const secrets = Object.entries({ ...variables, ...process.env })
+    .flatMap(([name, value = ""]) => [
+      /(?:TOKEN|SECRET|PASSWORD|PASS|KEY|WEBHOOK_URL)(?:_|$)/i.test(name) && !/^[~.]*\//.test(value) ? value : "",
+      /^[\w+]+:\/\/[^/:]*:([^/]+)@/.exec(value)?.[1] ?? "",
+    ])
+    // A shorter one may be an ordinary word.
+    .filter((value) => value.length >= 8)
+    .map((value) => new Secret(value));
+  return JSON.parse(JSON.stringify(printed), (_, value) =>
+    typeof value === "string" ? secrets.reduce((text, secret) => secret.scrub(text), value) : value,
+  );
 }
 
 function currentCommit(): string | undefined {

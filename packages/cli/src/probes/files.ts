@@ -48,16 +48,15 @@ export function probeFiles(
 
 /** A folder that is named outright stands for all that is in it. */
 async function expand(globs: string[]): Promise<string[]> {
-  const patterns = await Promise.all(
-    globs.map(async (pattern) =>
-      (await stat(pattern).catch(() => undefined))?.isDirectory() ? `${pattern}/**` : pattern,
-    ),
+  const options = { absolute: true, dot: true, nodir: true } as const;
+  const matches = globs.map(async (pattern) =>
+    (await stat(pattern).catch(() => undefined))?.isDirectory()
+      ? // A leading ** would not enter a folder that is a symbolic link.
+        glob(["*", "*/**"], { ...options, cwd: pattern })
+      : glob(pattern, options),
   );
   // A name such as [id].tsx also means itself.
-  return [
-    ...(await glob(patterns, { absolute: true, dot: true, nodir: true })),
-    ...globs.map((pattern) => resolve(pattern)),
-  ];
+  return [...(await Promise.all(matches)).flat(), ...globs.map((pattern) => resolve(pattern))];
 }
 
 async function measure(paths: string[]): Promise<Baseline> {

@@ -29,7 +29,7 @@ export interface Charge {
   status: "succeeded" | "pending" | "failed";
 }
 
-/** ISK and UGX have no minor unit either, but Stripe counts them in hundredths. */
+/** As https://docs.stripe.com/currencies has them. Intl differs: Stripe counts ISK and UGX in hundredths. */
 const zeroDecimal = /^(bif|clp|djf|gnf|jpy|kmf|krw|mga|pyg|rwf|vnd|vuv|xaf|xof|xpf)$/;
 const threeDecimal = /^(bhd|jod|kwd|omr|tnd)$/;
 

@@ -4,7 +4,7 @@ import { apiClient } from "../../api-client.ts";
 import { exit, reportError } from "../../exit.ts";
 import { print, printError } from "../../output/print.ts";
 import { define, repeated, run, wholeNumber } from "../define.ts";
-import { span } from "./options.ts";
+import { guardPatience, span } from "./options.ts";
 
 interface AddOptions extends Pick<NewDecision, "reason" | "reconsider" | "tombstone"> {
   forbid?: string[];
@@ -38,7 +38,7 @@ export function addDecisionCommands(program: Command): void {
   ).action(
     run(async (context, words: string[]) => {
       try {
-        const check = await apiClient(context, "agent").ledger.check(words.join(" "));
+        const check = await apiClient(context, "agent").with(guardPatience).ledger.check(words.join(" "));
         const { checkSummary } = await import("@outbox/core/ledger");
         print(context, check, () => checkSummary(check));
         return check.allowed ? exit.done : exit.refused;
@@ -93,7 +93,7 @@ export function addOnceCommand(program: Command): void {
     .option("--reset", "as an operator: reopen the key now")
     .action(
       run(async (context, key: string, command: string[], { every, reset }: { every?: string; reset?: boolean }) => {
-        const { ledger } = apiClient(context, reset ? "operator" : "agent");
+        const { ledger } = apiClient(context, reset ? "operator" : "agent").with(guardPatience);
         if (reset) return print(context, await ledger.release(key), () => [`${key} is open.`]);
         const ticket = crypto.randomUUID();
         const gate: OnceAnswer = await ledger.once(

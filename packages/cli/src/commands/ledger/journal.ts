@@ -4,7 +4,7 @@ import { apiClient } from "../../api-client.ts";
 import { exit } from "../../exit.ts";
 import { print } from "../../output/print.ts";
 import { define, run, wholeNumber } from "../define.ts";
-import { localZone, span } from "./options.ts";
+import { guardPatience, localZone, span } from "./options.ts";
 
 export function addJournalCommands(program: Command): void {
   define(
@@ -32,7 +32,7 @@ export function addJournalCommands(program: Command): void {
           );
         }
         const entry = { ...options, text: words.length > 0 ? words.join(" ") : undefined } as NewEntry;
-        const written = await apiClient(context, "agent").ledger.log(entry);
+        const written = await apiClient(context, "agent").with(guardPatience).ledger.log(entry);
         const { entrySummary } = await import("@outbox/core/ledger");
         print(context, written, () => entrySummary(written));
         return written.verdict === "deny" || (written.call && written.stop) ? exit.refused : exit.done;

@@ -14,6 +14,9 @@ export function amount(text: string): number {
   return Number(number);
 }
 
+/** A harness gives up on a hook that is slow, and may then go ahead, so a guard says no in good time. */
+export const guardPatience = { timeoutMs: 10_000 };
+
 export function currentRun(): Option {
   return new Option("--run <id>", "the run").env("OUTBOX_RUN");
 }

@@ -21,26 +21,27 @@ interface FinishOptions extends Pick<RunEnding, "status" | "evidence" | "cost" |
 }
 
 export function addRunCommand(program: Command): void {
-  const example = "nightly-report --every 24h --require-receipt --max-time 20m -- ./report.sh";
-  const runs = define(program, "run", "Run a job on the record, or report on a run", `run ${example}`).usage(
-    "TASK [options] -- COMMAND",
-  );
-  const wrap = withClaim(
+  const description = "Run a job on the record, or report on a run";
+  const example = "run nightly-report --every 24h --require-receipt --max-time 20m -- ./report.sh";
+  const runs = define(program, "run", description, example).usage("TASK [options] -- COMMAND");
+  const wrapping = (command: Command): Command =>
+    withClaim(command.arguments("<task> <command...>")).action(
+      run(async (context, task: string, job: string[], claim: Omit<RunClaim, "task">) =>
+        (await import("../../ledger/wrapper.ts")).wrap(context, inLocalZone({ task, ...claim }), job),
+      ),
+    );
+  // Before a command, any word is the name of a task, even `verify` or `help`.
+  if (process.argv.includes("--")) return void wrapping(runs);
+  const wrap = wrapping(
     define(
       runs,
-      "wrap <task> <command...>",
-      "Run a job, and read its receipt. The word wrap may be left out",
-      `run wrap ${example}`,
+      "wrap",
+      "Run a job, and read its receipt. With -- before the command, leave out the word wrap",
+      "run wrap nightly-report ./report.sh",
       { isDefault: true },
-    ),
-  ).action(
-    run(async (context, task: string, command: string[], claim: Omit<RunClaim, "task">) =>
-      (await import("../../ledger/wrapper.ts")).wrap(context, inLocalZone({ task, ...claim }), command),
     ),
   );
   runs.addHelpText("after", () => `\n${wrap.helpInformation()}`);
-  // Before a command, a word such as `verify` is the name of a task.
-  if (process.argv.includes("--")) return;
   addReportCommands(runs);
   addQuestionCommands(runs);
   addReadingCommands(runs);
