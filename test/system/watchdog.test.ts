@@ -3,13 +3,17 @@ import { expect, onTestFinished, test } from "vitest";
 import { finished, launchOutbox, scratchFolder } from "../support/processes.ts";
 import { postText, prepareStack } from "../support/stack.ts";
 
-test("a watchdog that starts while Postgres is down alarms once, and later announces the recovery", async () => {
+test("a watchdog that starts while Postgres is down alarms once, as status does, and later announces the recovery", async () => {
   const dir = scratchFolder();
   const cluster = await startCluster({ dir, durable: false });
   onTestFinished(() => destroyCluster(dir));
   const stack = await prepareStack({ superuserUrl: cluster.superuserUrl });
-  await stack.start("relay");
+  await Promise.all([stack.start("relay"), stack.start("api")]);
   await cluster.stop("immediate");
+  expect(await stack.cli(stack.operator, ["status", "--json"])).toMatchObject({
+    code: 1,
+    json: { health: "failing", checks: [{ id: "database" }] },
+  });
 
   await stack.start("watchdog");
   await stack.alarm("Alarm: The database is unreachable");
@@ -51,6 +55,10 @@ test("a job is watched from its first command to its recovery, and a lost API is
   await stack.alarm("Recovered: Monitor");
   await api.stop("SIGKILL");
   await stack.alarm("Alarm: The API is unreachable");
+  expect(await cli(operator, ["status"])).toMatchObject({
+    code: 1,
+    stdout: expect.stringMatching(/^UNKNOWN.*The API is unreachable.*outbox up/s),
+  });
 });
 
 test("--test posts without a database, and runs of --once alarm once between them", async () => {
@@ -73,4 +81,20 @@ test("--test posts without a database, and runs of --once alarm once between the
     "Test alarm",
     "Alarm: 1 dead letter: the provider refused the recipient",
   ]);
+});
+
+test("a second watchdog with the same home is refused, --test is not, and a killed one leaves no lock", async () => {
+  const stack = await prepareStack();
+  const { home, settings } = stack;
+  const watchdog = (...flags) =>
+    finished(launchOutbox(["watchdog", ...flags], { cwd: home, env: { OUTBOX_HOME: home, ...settings.watchdog } }));
+  const first = await stack.start("watchdog");
+  const refused = { code: 2, stderr: expect.stringContaining("Another watchdog is running") };
+  expect(await Promise.all([watchdog("--once"), watchdog(), watchdog("--test")])).toMatchObject([
+    refused,
+    refused,
+    { code: 0 },
+  ]);
+  await first.stop("SIGKILL");
+  await stack.start("watchdog");
 });

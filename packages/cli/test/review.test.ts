@@ -35,3 +35,13 @@ test("review names a command for each cause, which does what its dry run said", 
   expect(corrected.json).toMatchObject({ state: "queued", corrects: refused });
   expect(await states()).toEqual(["queued", "queued", "cancelled", "unconfirmed"]);
 });
+
+test("a filter with an unknown name is refused, and one that matches nothing says so", async () => {
+  const api = await runningApiWithCli();
+  const commands = ["retry --agent nobody", "list --account nowhere", "retry --agent bot --code nonsense"];
+  expect(await Promise.all(commands.map((command) => api.cli(api.operator, command.split(" "))))).toMatchObject([
+    { code: 1, stderr: expect.stringContaining("There is no agent called nobody.") },
+    { code: 1, stderr: expect.stringContaining("There is no account called nowhere.") },
+    { code: 0, stdout: expect.stringContaining("No message matches") },
+  ]);
+});

@@ -1,4 +1,5 @@
 import {
+  type FullStatus,
   generatedKeyPrefix,
   type Message,
   type MessageDetail,
@@ -12,7 +13,6 @@ import {
   type RecipientHistory,
   type ReviewAction,
   type ReviewOptions,
-  type Status,
 } from "@outbox/core";
 import { setting } from "./environment.ts";
 import { NotSent } from "./errors.ts";
@@ -129,7 +129,7 @@ export class Outbox {
     return this.request({ method: "POST", path: `${messagePath(id)}/${action}`, body: options });
   }
 
-  status(): Promise<Status> {
+  status(): Promise<FullStatus> {
     return this.request({ method: "GET", path: "/v1/status" });
   }
 

@@ -24,6 +24,11 @@ export interface Check {
   members?: number[];
   /** If `members` may be only the latest: how many there are in all, and the time of each, newest first. */
   sample?: { total: number; times: number[] };
+  /**
+   * What is wrong. One that the last post did not cover is news, and ends an acknowledgement.
+   * For a check with no `members`, the default is its title.
+   */
+  causes?: string[];
   /** It can be true for a moment in a healthy system, so it alarms only once it has been seen for this long. */
   holdMs?: number;
   /** An outage of the API or database can cause it, so for this long after one it is only a symptom. */

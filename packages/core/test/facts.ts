@@ -87,6 +87,7 @@ export function facts(fields = {}) {
     blocks: { clipped: false, groups: [] },
     monitors: { total: 0, troubled: [] },
     ledger: { taskCount: 0, tasks: [], questions: [], denials: [], refusals: [], changes: [] },
+    lapses: [],
     mutes: { acknowledged: {}, silencedUntil: {} },
     errors: {},
     ...fields,

@@ -1,7 +1,8 @@
 import { verdict } from "@outbox/core";
 import { runChecks } from "@outbox/core/health";
+import { groupActions } from "@outbox/core/review";
 import { expect, test } from "vitest";
-import { maskRecipients } from "../src/health/wording.ts";
+import { maskRecipients, quote } from "../src/health/wording.ts";
 import { account, ago, facts, monitor, monitors, relay, review } from "./facts.ts";
 
 function judge(fields) {
@@ -70,6 +71,11 @@ test.for([
   ],
   ["a fresh pause", pause(60), ["failing"]],
   ["a forgotten pause", pause(3700), ["failing", "pause:all"]],
+  [
+    "a pause of both channels of an account",
+    { pauses: [1, 2].map(() => ({ ...pause(3700).pauses[0], account: "default" })) },
+    ["failing", "pause:account/default"],
+  ],
   ["due messages that do not move", waiting({ movedAt: ago(61) }), ["failing", "stalled:email/default"]],
   ["an old backlog that moves", waiting({ movedAt: ago(5) }), ["ok"]],
   ["a backlog that waits for its rate", waiting({ waitingSince: ago(-30) }), ["ok"]],
@@ -104,7 +110,23 @@ test.for([
   ["zoë+tag@bücher.example", "z***@bücher.example"],
   ["o'brien@example.com", "o***@example.com"],
   ["error 21211: +12025550103 is not valid", "error 21211: ***0103 is not valid"],
+  ["(202) 555-0103 or 202-555-0103", "***0103 or ***0103"],
   ["to +1 (202) 555-0103.", "to ***0103."],
 ])("recipients are masked in %s", ([text, masked]) => {
   expect(maskRecipients(text)).toBe(masked);
+});
+
+test("an echoed subject is cut from any reply", () => {
+  expect(quote("421 Slow down. Subject: =?utf-8?Q?Biopsy?=")).toBe("`421 Slow down. Subject: …`");
+});
+
+test.for([
+  ["mailbox_full", ["retry", "discard"], "retry"],
+  ["invalid_draft", ["discard"], "discard"],
+  ["opted_out", ["discard"], "discard"],
+  ["hard_bounce", ["correct", "discard"], "discard"],
+])("for %s, an alarm suggests %j and a review %s", ([code, commands, usual]) => {
+  const [{ next }] = runChecks(facts({ reviews: [review([1], { code })] }));
+  expect([...next.matchAll(/`outbox (\w+)/g)].map(([, command]) => command)).toEqual(commands);
+  expect(groupActions({ state: "dead", code })[0]).toBe(usual);
 });

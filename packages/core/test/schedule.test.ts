@@ -93,3 +93,14 @@ test.for([
 ])("%o is refused", ([request, message]) => {
   expect(() => parseSchedule(request)).toThrow(message);
 });
+
+test.for([
+  ["0,5 * * * *", 300],
+  ["0,50 * * * *", 600],
+  ["*/7 * * * *", 240],
+  ["10,55 0,23 * * *", 900],
+  ["0,20 * * * * *", 20],
+  ["@daily", 3600],
+])("the default grace of `%s` is its shortest gap, up to an hour: %i s", ([cron, seconds]) => {
+  expect(parseSchedule({ cron, tz: "Asia/Kolkata" }).graceMs).toBe(seconds * 1000);
+});

@@ -20,6 +20,7 @@ const crowdNames: Record<string, string> = {
   pause: "pauses left in place",
   broken: "checks broken",
   task: "tasks failing",
+  lapse: "jobs that went wrong between checks",
   probe: "probes failing",
   idle: "tasks with no output",
   question: "questions from agents",
@@ -31,6 +32,7 @@ const beyondReach = ["database", "api"];
 const styles: Record<NewsKind, { label: string; color: number; urgent: boolean }> = {
   opened: { label: "Alarm", color: colors.red, urgent: true },
   grew: { label: "Alarm", color: colors.red, urgent: true },
+  changed: { label: "Alarm", color: colors.red, urgent: true },
   reminder: { label: "Still open", color: colors.amber, urgent: true },
   passed: { label: "Came and went", color: colors.grey, urgent: false },
   recovered: { label: "Recovered", color: colors.green, urgent: false },
@@ -92,6 +94,7 @@ function describe(news: News, origin: Origin): string[] {
     ...(news.kind === "grew"
       ? [`${count(Math.max(untold.length, total - toldTotal), "is", "are")} new since the last alarm.`]
       : []),
+    ...(news.kind === "changed" ? ["This has changed since the last alarm."] : []),
     ...finding(news),
     ...consoleLink(origin, check.page ?? "/incidents"),
     ...(canAcknowledge ? [`**To stop reminders:** ${code(`outbox incident ack ${id}`)}`] : []),

@@ -4,7 +4,7 @@ import type { Facts } from "@outbox/core/health";
 import type { Incident, WatchdogState } from "./state.ts";
 
 /** A recovery is remembered this long. Coming back within it counts as a flap. */
-const flapWindowMs = 900_000;
+export const flapWindowMs = 900_000;
 
 /**
  * Brings the incidents in line with the checks. There is no cursor: what is open now is compared with what was
@@ -53,13 +53,18 @@ export function isSilenced(state: WatchdogState, { check }: Incident, now: numbe
   return now < (state.silences[check.id] ?? 0);
 }
 
+export function causesOf({ causes, members, title }: Check): string[] {
+  return causes ?? (members ? [] : [title]);
+}
+
 function begin(check: Check, flaps: number, now: number): Incident {
   return { id: randomBytes(5).toString("hex"), check, openedAt: now, told: [], untold: [], flaps, round: 0 };
 }
 
-function update(incident: Incident, { members = [], sample, ...check }: Check, now: number): void {
+function update(incident: Incident, finding: Check, now: number): void {
+  const { members = [], sample, ...check } = finding;
   incident.clearedAt = undefined;
-  if (!check.quiet) incident.check = check;
+  if (!check.quiet) incident.check = { ...check, causes: causesOf(finding) };
   const { total = members.length, times = [] } = sample ?? {};
   const { horizon = 0, total: totalBefore = total } = incident;
   const told = new Set(incident.told);

@@ -1,8 +1,8 @@
-import { isSilenced } from "./incidents.ts";
+import { flapWindowMs, isSilenced } from "./incidents.ts";
 import type { Incident, WatchdogState } from "./state.ts";
 
-/** `passed` is an incident that came and went before it could be announced. */
-export type NewsKind = "opened" | "grew" | "reminder" | "recovered" | "passed";
+/** `grew` has new members, and `changed` a new cause. `passed` came and went before it could be announced. */
+export type NewsKind = "opened" | "grew" | "changed" | "reminder" | "recovered" | "passed";
 
 export interface News {
   kind: NewsKind;
@@ -21,11 +21,16 @@ const gapMemoryMs = 1_800_000;
 const longestGapForNewCauseMs = 5000;
 /** However many causes a flood has. */
 const mostPostsInAMinute = 4;
+const mostCausesRemembered = 50;
+
+function gapAfter(posts: number): number {
+  return gapsMs[Math.min(posts, gapsMs.length - 1)] ?? 0;
+}
 
 /** What is still to be said about each incident, and when. */
 export function upcomingNews(state: WatchdogState, remindMs: number, now: number): News[] {
   const recent = state.memberPosts.filter((at) => now - at < gapMemoryMs);
-  const gap = gapsMs[Math.min(recent.length, gapsMs.length - 1)] ?? 0;
+  const gap = gapAfter(recent.length);
   const lastPost = recent.at(-1) ?? 0;
   const roomAt = (recent.at(-mostPostsInAMinute) ?? 0) + 60_000;
 
@@ -33,13 +38,15 @@ export function upcomingNews(state: WatchdogState, remindMs: number, now: number
     const { announcedAt, clearedAt, untoldSince, grewAt = now, flaps } = incident;
     if (incident.closedAt !== undefined) return [];
     const silenced = isSilenced(state, incident, now);
+    const { check, toldCauses = [], everToldCauses = [] } = incident;
+    const untoldCauses = (check.causes ?? []).filter((cause) => !toldCauses.includes(cause));
+    const isNovel = untoldCauses.some((cause) => !everToldCauses.includes(cause));
     if (clearedAt !== undefined) {
       if (announcedAt === undefined || (untoldSince !== undefined && !silenced))
         return [{ kind: "passed", incident, dueAt: clearedAt }];
       // The more it has flapped, the longer it must stay clear. A relapse meanwhile is the same incident.
-      return [
-        { kind: "recovered", incident, dueAt: clearedAt + (flaps > 0 ? Math.min(30_000 * 2 ** flaps, 900_000) : 0) },
-      ];
+      const dueAt = clearedAt + (flaps > 0 ? Math.min(30_000 * 2 ** flaps, flapWindowMs) : 0);
+      return [{ kind: isNovel && !silenced ? "passed" : "recovered", incident, dueAt }];
     }
     if (silenced) return [];
     if (untoldSince !== undefined) {
@@ -54,6 +61,11 @@ export function upcomingNews(state: WatchdogState, remindMs: number, now: number
       ];
     }
     if (announcedAt === undefined) return [{ kind: "opened", incident, dueAt: incident.openedAt }];
+    if (untoldCauses.length > 0) {
+      // To go back and forth between causes is flapping too.
+      const wait = isNovel ? gapAfter(incident.round) : flapWindowMs;
+      return [{ kind: "changed", incident, dueAt: announcedAt + wait }];
+    }
     if (incident.acknowledgedRound === incident.round) return [];
     return [{ kind: "reminder", incident, dueAt: announcedAt + remindMs }];
   });
@@ -70,10 +82,13 @@ export function markAnnounced(state: WatchdogState, announced: News[], now: numb
     state.memberPosts = [...state.memberPosts.slice(-gapsMs.length), now];
   }
   for (const { kind, incident } of announced) {
-    if (kind === "grew") incident.round += 1;
+    if (kind === "grew" || kind === "changed") incident.round += 1;
     const over = incident.clearedAt !== undefined;
     incident.announcedAt = now;
     incident.toldTitle = incident.check.title;
+    incident.toldCauses = incident.check.causes ?? [];
+    const everTold = new Set([...(incident.everToldCauses ?? []), ...incident.toldCauses]);
+    incident.everToldCauses = [...everTold].slice(-mostCausesRemembered);
     incident.told = over ? [] : [...incident.told, ...incident.untold];
     incident.untold = [];
     incident.toldTotal = incident.total;

@@ -23,7 +23,7 @@ type PostName = keyof WatchdogSettings["posts"];
 const composers: Record<PostName, Compose> = {
   async digest(sql, since = Date.now() - 86_400_000) {
     const digest = blockedDigest(await readBlocks(sql, new Date(since), 20_000), since);
-    return digest && { ...digest, title: `Digest: ${digest.title}`, color: colors.grey, page: "/review" };
+    return digest && { ...digest, title: `Digest: ${digest.title}`, color: colors.grey, page: "/approvals" };
   },
 
   async status(sql) {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { type Check, describeError, type Log, type Reason } from "@outbox/core";
+import type { Lapse } from "@outbox/core/health";
 import type { Embed } from "./embed.ts";
 
 /** Times are the watchdog's own, in milliseconds: it has to work while the database's clock is out of reach. */
@@ -15,6 +16,9 @@ export interface Incident {
   announcedAt?: number;
   /** Its title in that post, by which readers will know its recovery. */
   toldTitle?: string;
+  /** Its causes in that post, and the latest of those in any post. */
+  toldCauses?: string[];
+  everToldCauses?: string[];
   /** Members that a post has covered, and those that none has yet. */
   told: number[];
   untold: number[];
@@ -30,7 +34,7 @@ export interface Incident {
   /** When its recovery was announced. It is then kept for a while, to notice flapping. */
   closedAt?: number;
   flaps: number;
-  /** Rises with each further post about new members, which voids an acknowledgement. */
+  /** Rises with each further post about new members or a new cause, which voids an acknowledgement. */
   round: number;
   acknowledgedRound?: number;
 }
@@ -55,6 +59,8 @@ export interface WatchdogState {
   /** By check: when each that has yet to last long enough was first seen, and when each silence ends. */
   suspects: Record<string, number>;
   silences: Record<string, number>;
+  /** The latest of each kind of lapse that has been taken in. */
+  lapses: Record<string, Pick<Lapse, "at" | "total">>;
   /** When each was last seen to be away. */
   outages: { database?: number; api?: number };
   /** Each scheduled post's next turn is the first after `after`. */
@@ -69,6 +75,7 @@ export function emptyState(): WatchdogState {
     memberPosts: [],
     suspects: {},
     silences: {},
+    lapses: {},
     outages: {},
     posts: {},
   };

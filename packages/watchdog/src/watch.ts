@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { dirname } from "node:path";
 import { type Check, describeError, type ServiceOptions } from "@outbox/core";
 import type { WatchdogSettings } from "@outbox/core/settings";
 import { connect, foldStateChanges, recordWatchdog, type Sql } from "@outbox/db";
@@ -8,6 +9,8 @@ import { Discord } from "./discord.ts";
 import { applyMutes, observe } from "./incidents.ts";
 import { inspect, muteSymptoms } from "./inspector.ts";
 import { knock } from "./knock.ts";
+import { takeInLapses } from "./lapses.ts";
+import { lockFolder, type Unlock } from "./lock.ts";
 import { redirect } from "./news.ts";
 import { outsidePingCheck, stateFileCheck } from "./own-checks.ts";
 import { composeDuePosts } from "./scheduled-posts.ts";
@@ -21,6 +24,7 @@ export class Watch {
   readonly #settings: WatchdogSettings;
   readonly #options: ServiceOptions;
   readonly #file: StateFile;
+  readonly #unlock: Unlock;
   readonly #discord?: Discord;
   #saveProblem?: Check;
   #apiProblem?: string;
@@ -28,16 +32,18 @@ export class Watch {
 
   static async open(settings: WatchdogSettings, options: ServiceOptions, statePath: string): Promise<Watch> {
     const { webhook, mention } = settings;
+    const unlock = await lockFolder(dirname(statePath), options.log);
     const file = new StateFile(statePath);
     const state = await file.load(options.log);
     redirect(state, webhook?.id ?? "log");
-    return new Watch(settings, options, file, state, webhook && (await Discord.open(webhook, mention)));
+    return new Watch(settings, options, file, unlock, state, webhook && (await Discord.open(webhook, mention)));
   }
 
   private constructor(
     settings: WatchdogSettings,
     options: ServiceOptions,
     file: StateFile,
+    unlock: Unlock,
     state: WatchdogState,
     discord: Discord | undefined,
   ) {
@@ -47,6 +53,7 @@ export class Watch {
     this.#settings = settings;
     this.#options = options;
     this.#file = file;
+    this.#unlock = unlock;
     this.#discord = discord;
     if (typeof settings.outsidePing !== "object") state.pingProblem = undefined;
   }
@@ -62,6 +69,7 @@ export class Watch {
     if (state.pingProblem) checks.push(outsidePingCheck(state.pingProblem));
 
     const now = Date.now();
+    if (facts) checks.push(...takeInLapses(state, facts, checks));
     if (facts?.mutes) applyMutes(state, facts, now);
     observe(state, muteSymptoms(state, checks, now), facts !== undefined, now);
     // Before and after: a crash in between repeats an alarm, and never loses one.
@@ -98,6 +106,7 @@ export class Watch {
   async close(): Promise<void> {
     this.#discord?.close();
     await this.sql.end({ timeout: 0 });
+    await this.#unlock();
   }
 
   #beat(): Promise<void> {

@@ -160,7 +160,10 @@ test("a job that never beats alarms from its registration, though the watchdog h
 
 describe("scheduled posts", () => {
   test("the day's blocked drafts are one digest, which waits through an outage, and a quiet day has none", async () => {
-    const { messages, after, discord, restart } = await watched({ WATCHDOG_DIGEST: "30 12 * * *" });
+    const { messages, after, discord, restart } = await watched({
+      WATCHDOG_DIGEST: "30 12 * * *",
+      OUTBOX_PUBLIC_URL: "https://outbox.example.com",
+    });
     await messages(3, "blocked", "suppressed");
     await messages(2, "blocked", "rate_gate");
     expect(await after()).toEqual([]);
@@ -169,7 +172,7 @@ describe("scheduled posts", () => {
     discord.script = undefined;
     await restart();
     expect(await after()).toEqual(
-      saying(/^Digest: 5 drafts blocked.*`bot`: 3 drafts, as the recipient is suppressed/s),
+      saying(/^Digest: 5 drafts blocked.*com\/approvals.*`bot`: 3 drafts, as the recipient is suppressed/s),
     );
     await after(24 * hour);
     expect(await after(24 * hour)).toEqual([]);

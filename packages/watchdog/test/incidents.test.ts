@@ -1,7 +1,7 @@
 import { databaseCheck, runChecks } from "@outbox/core/health";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { ago, facts, monitor, monitors, relay, review } from "../../core/test/facts.ts";
+import { account, ago, facts, monitor, monitors, relay, review } from "../../core/test/facts.ts";
 import { composeAlarm } from "../src/alarm.ts";
 import { observe } from "../src/incidents.ts";
 import { muteSymptoms } from "../src/inspector.ts";
@@ -139,6 +139,37 @@ test("flapping is damped", () => {
   run(600_000, (elapsed) => (elapsed % 20_000 < 10_000 ? staleRelay() : healthy()), { step: 5000 });
   run(600_000, healthy, { step: 5000 });
   expect(titles().map((title) => title.split(":")[0])).toEqual(["Alarm", "Recovered", "Alarm", "Recovered"]);
+});
+
+test("the loss of the last relay is news, though the loss of the first is open", () => {
+  const { run, posts } = timeline();
+  const lost = (id) => relay({ id, beatAt: ago(60) });
+  for (const other of [relay(), lost("b")]) run(20_000, () => runChecks(facts({ relays: [lost("a"), other] })));
+  expect(posts.map(({ embeds }) => /Found:\*\* (.*)/.exec(embeds[0].description)[1])).toEqual([
+    "1 other relay still at work.",
+    "No relay is sending.",
+  ]);
+});
+
+test("so is its clean stop", () => {
+  const { run, posts } = timeline();
+  for (const stoppedAt of [null, ago(30)]) {
+    run(20_000, () => runChecks(facts({ relays: [relay({ id: "a", beatAt: ago(60) }), relay({ stoppedAt })] })));
+  }
+  expect(posts[1].embeds[0].description).toContain("No relay is sending.");
+});
+
+test("an account's new trouble is news, and going back and forth between troubles is damped", () => {
+  const { run, titles } = timeline();
+  const resting = (code) =>
+    runChecks(facts({ accounts: [account({ trouble: { code, message: "No." }, troubleSince: ago(90) })] }));
+  run(5000, () => runChecks(facts({ relays: [relay({ beatAt: ago(60), stoppedAt: ago(60) })] })));
+  run(600_000, (elapsed) => resting(elapsed % 20_000 < 10_000 ? "login_refused" : "tls_failed"), { step: 5000 });
+  expect(titles()).toEqual([
+    "Alarm: Account `email/default` has no live relay",
+    "Alarm: Account `email/default` is resting: its login was refused",
+    "Alarm: Account `email/default` is resting: no secure connection could be made",
+  ]);
 });
 
 test("an alarm always fits Discord's limits, and quoted text stays inside its quotes", () => {

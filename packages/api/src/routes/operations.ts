@@ -1,10 +1,10 @@
 import type { FullStatus } from "@outbox/core";
-import { judge } from "@outbox/core/health";
-import { readFacts, readFigures, requireSchema, setPaused } from "@outbox/db";
+import { requireSchema, setPaused } from "@outbox/db";
 import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
 import { beatWhileListening } from "../heartbeat.ts";
 import { problemSchema, shortText } from "../schemas.ts";
+import { readStatus } from "../status.ts";
 import { fullStatusSchema } from "../watch-schemas.ts";
 import { incidentRoutes } from "./incidents.ts";
 import { monitorRoutes } from "./monitors.ts";
@@ -40,11 +40,7 @@ export function operationRoutes(app: App, context: ApiContext): void {
         response: { 200: fullStatusSchema, default: problemSchema },
       },
     },
-    async (): Promise<FullStatus> => {
-      const [facts, figures] = await Promise.all([readFacts(sql), readFigures(sql)]);
-      // This answer is better proof of an API than its last beat.
-      return { ...judge({ ...facts, api: { periodMs: 0, beatAt: facts.now } }, figures), ...label };
-    },
+    async (): Promise<FullStatus> => ({ ...(await readStatus(sql)), ...label }),
   );
 
   for (const [action, paused] of [

@@ -1,4 +1,4 @@
-import type { FullStatus } from "@outbox/core";
+import { OutboxUnreachable } from "@outbox/client";
 import type { Command } from "commander";
 import { apiClient } from "../api-client.ts";
 import { exit } from "../exit.ts";
@@ -13,14 +13,21 @@ export function addWatchCommands(program: Command): void {
     .option("--all", "every check in full, however long that is")
     .action(
       run(async (context, { all = false }: { all?: boolean }) => {
-        const [status, { statusLines }] = await Promise.all([
-          apiClient(context, "operator").request<FullStatus>({ method: "GET", path: "/v1/status" }),
+        const [answer, { outageStatus, statusLines }] = await Promise.all([
+          apiClient(context, "operator").status().catch(keepOutage),
           import("../output/status.ts"),
         ]);
+        const status = answer instanceof OutboxUnreachable ? outageStatus(answer) : answer;
         print(context, status, () => statusLines(status, all));
         return status.health === "ok" ? exit.done : exit.failed;
       }),
     );
   addIncidentCommands(program);
   addMonitorCommands(program);
+}
+
+/** To any other command an outage is an error. To this one it is the answer. */
+function keepOutage(error: unknown): OutboxUnreachable {
+  if (error instanceof OutboxUnreachable) return error;
+  throw error;
 }

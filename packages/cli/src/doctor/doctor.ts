@@ -1,5 +1,5 @@
 import { type Check, describeError, Environment, readApiSettings, SetupError, verdict } from "@outbox/core";
-import { outsidePingAdvice } from "@outbox/core/doctor";
+import { noOutsidePing } from "@outbox/core/doctor";
 import { code } from "@outbox/core/health";
 import { readAccounts, readRelayPolicy, readWatchdogSettings } from "@outbox/core/settings";
 import { checkAccount } from "@outbox/relay";
@@ -42,7 +42,7 @@ export async function examine(context: Context): Promise<Check[]> {
     },
     watchdog: async () => {
       const { webhook, outsidePing } = readWatchdogSettings(env);
-      return [await checkWebhook(webhook), ...(outsidePing ? [] : outsidePingAdvice())];
+      return [await checkWebhook(webhook), ...(outsidePing ? [] : [noOutsidePing])];
     },
   };
   const checks = await Promise.all(

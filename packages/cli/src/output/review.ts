@@ -38,6 +38,9 @@ export function groupLines(groups: ReviewGroup[]): Line[] {
 }
 
 export function bulkLines({ action, dryRun, sample, skipped, ...result }: BulkResult): Line[] {
+  if (result.count === 0 && skipped.length === 0) {
+    return [`No message matches, so there is nothing to ${action}. See what waits: outbox review`];
+  }
   const unlisted = result.count - sample.length;
   return [
     ...(sample.length > 0 ? [...listLines(sample), ...(unlisted > 0 ? [dim(`and ${unlisted} more`)] : []), ""] : []),

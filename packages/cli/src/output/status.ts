@@ -1,5 +1,5 @@
 import type { Check, FullStatus, Health } from "@outbox/core";
-import { summarise } from "@outbox/core/health";
+import { apiCheck, code, databaseCheck, summarise } from "@outbox/core/health";
 import { dim, indent, type Line, type Styled, table } from "./print.ts";
 
 const labelWidth = 9;
@@ -21,7 +21,17 @@ export function checkLines({ status, advice, title, found, details = [], next }:
   return [[label, title], ...more.map((line) => `${" ".repeat(labelWidth)}${line}`)];
 }
 
-export function statusLines(status: FullStatus, all: boolean): Line[] {
+type Verdict = Pick<FullStatus, "health" | "checks" | "sandbox">;
+
+/** When there are no figures to be had, the one check says why. */
+export function outageStatus({ message }: Error): Verdict {
+  const check = message.includes("The database is not answering")
+    ? databaseCheck("The API is up, and gets no answer from Postgres.")
+    : apiCheck(code(message));
+  return { health: check.status, checks: [check] };
+}
+
+export function statusLines(status: Verdict | FullStatus, all: boolean): Line[] {
   const { health, checks, sandbox } = status;
   const findings = (["failing", "unknown"] as const).flatMap((worst) =>
     checks.filter((check) => check.status === worst),
@@ -35,8 +45,7 @@ export function statusLines(status: FullStatus, all: boolean): Line[] {
     [healthLabel(health), sandbox ? "Agent Outbox (sandbox)" : "Agent Outbox"],
     "",
     ...indent(body),
-    "",
-    ...indent(table(summarise(status).map(([label, text]) => [dim(label), text]))),
+    ...("counts" in status ? ["", ...indent(table(summarise(status).map(([label, text]) => [dim(label), text])))] : []),
   ];
 }
 

@@ -17,7 +17,7 @@ const sections = [
     title: "Unconfirmed",
     lead: "These may have arrived. No bulk retry ever includes them.",
   },
-  { states: ["dead", "bounced"], title: "Dead letters", lead: "These did not arrive. Fix the cause, then retry." },
+  { states: ["dead", "bounced"], title: "Dead letters", lead: "These did not arrive. Each cause says what to do." },
 ];
 
 export function Review(): VNode {

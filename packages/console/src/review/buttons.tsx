@@ -1,5 +1,12 @@
 import type { Message, MessageDetail, ReviewAction } from "@outbox/core";
-import { actionWords, type BulkRequest, canBeReleased, groupActions, type ReviewGroup } from "@outbox/core/review";
+import {
+  actionWords,
+  type BulkRequest,
+  canBeReleased,
+  groupActions,
+  type ReviewGroup,
+  suppressesRecipient,
+} from "@outbox/core/review";
 import type { VNode } from "preact";
 import { number } from "../format.ts";
 import { DialogButton } from "../parts/dialog.tsx";
@@ -20,11 +27,11 @@ export function GroupButtons({
   const scope = ids.length > 0 ? ` ${number(ids.length)} selected` : count > 1 ? ` all ${number(count)}` : "";
   return (
     <div class="buttons">
-      {groupActions(group).map((action) => (
+      {groupActions(group).map((action, index) => (
         <DialogButton
           key={action}
           label={actionWords[action].verb + scope}
-          primary={action === "retry" && !quiet}
+          primary={action === "retry" && index === 0 && !quiet}
           dialog={<BulkDialog action={action} choice={choice} />}
         />
       ))}
@@ -61,7 +68,7 @@ export function MessageButtons({ message, actions, quiet }: MessageButtonsProps)
       {inDoubt ? (
         <DialogButton label="Resend" dialog={<ResendDialog message={message} />} />
       ) : (
-        releasable && button("retry", message.needsReview)
+        releasable && button("retry", message.needsReview && !suppressesRecipient(reason?.code))
       )}
       {releasable && wrong.length > 0 && (
         <DialogButton label="Correct recipient" dialog={<CorrectDialog message={message} wrong={wrong} />} />

@@ -9,6 +9,7 @@ export interface Facts {
   /** Oldest first. */
   relays: RelayFacts[];
   accounts: AccountFacts[];
+  receipts?: ReceiptFacts[];
   /** Null unless drafts from SQL wait to be admitted. */
   intake: Pick<AccountFacts, "waitingSince" | "movedAt"> | null;
   /** Latest beat first. */
@@ -21,6 +22,7 @@ export interface Facts {
   blocks: Blocks;
   monitors: { total: number; troubled: Monitor[] };
   ledger: LedgerFacts;
+  lapses: Lapse[];
   /** The round in which each incident was acknowledged, and the end of each check's silence. */
   mutes: { acknowledged: Record<string, number>; silencedUntil: Record<string, string> };
   /** The fields that could not be read, and why. */
@@ -46,6 +48,7 @@ export interface ReviewFacts {
   members: number[];
   memberTimes: number[];
   agents: string[];
+  /** Masked, and with the draft's own words taken out of the reason. */
   latest: { id: string; recipient: string | null; reason: string | null }[];
 }
 
@@ -69,6 +72,28 @@ export interface AccountFacts {
   waitingSince: string | null;
   /** When a relay last finished with one of its messages, if within the hour. */
   movedAt: string | null;
+}
+
+/** How well word from the far end reaches one account. */
+export interface ReceiptFacts {
+  accountId: number;
+  /** Null if it has none. */
+  mailbox: { periodMs: number; readAt: string; trouble: Reason | null; troubleSince: string | null } | null;
+  /** Since the last day on which there was none. */
+  rejectedCallbacks: { total: number; since: string; latestAt: string } | null;
+}
+
+/** The runs of one job that went wrong in one way in the last week, whatever has happened since. */
+export interface Lapse {
+  kind: "monitor" | "task" | "probe";
+  agent: string | null;
+  name: string;
+  cause: "failing" | "stuck";
+  total: number;
+  /** Of the latest. */
+  at: string;
+  exitCode: number | null;
+  runId: string | null;
 }
 
 export function ageMs(facts: Facts, time: string): number {

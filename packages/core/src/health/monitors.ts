@@ -11,6 +11,10 @@ export function monitorName({ agent, slug }: Pick<Monitor, "agent" | "slug">): s
   return agent ? `${agent}/${slug}` : slug;
 }
 
+export function monitorPage({ agent, slug }: Pick<Monitor, "agent" | "slug">): string {
+  return `/monitors/${slug}${agent ? `?agent=${encodeURIComponent(agent)}` : ""}`;
+}
+
 export function describeSchedule({ everyMs, cron, tz }: Monitor): string {
   return everyMs === null ? `${cron} in ${tz}` : `every ${exactly(everyMs)}`;
 }
@@ -33,7 +37,8 @@ function monitorCheck(facts: Facts, monitor: Monitor): Check {
   const base = {
     id: `monitor:${monitorName(monitor)}`,
     next: `Read the job's log, and its pings: ${code(`outbox monitor show ${monitorName(monitor)}`)}`,
-    page: "/monitors",
+    page: monitorPage(monitor),
+    causes: [status],
   };
   if (failingSince) {
     return {

@@ -4,7 +4,7 @@ import { ago, code, quote } from "./wording.ts";
 
 const forgottenAfterMs = 3_600_000;
 
-const noOutsidePing: Check = {
+export const noOutsidePing: Check = {
   id: "outside-ping",
   status: "ok",
   advice: true,
@@ -64,7 +64,12 @@ export function apiCheck(problem: string): Check {
 }
 
 export function pauseChecks(facts: Facts): Check[] {
-  return facts.pauses.map(({ account, agent, actor, note, since }) => {
+  // An account's name covers both of its channels, and each has a row.
+  const distinct = facts.pauses.filter(
+    (pause, index, all) =>
+      index === all.findIndex(({ account, agent }) => account === pause.account && agent === pause.agent),
+  );
+  return distinct.map(({ account, agent, actor, note, since }) => {
     const scope = account ? ` --account ${account}` : agent ? ` --agent ${agent}` : "";
     const what = account ? `Account ${code(account)}` : agent ? `Agent ${code(agent)}` : "All sending";
     return {

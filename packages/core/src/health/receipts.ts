@@ -1,23 +1,8 @@
 import type { Check } from "../check.ts";
 import type { Reason } from "../message.ts";
 import { explain } from "../reasons.ts";
-import { type AccountFacts, ageMs, type Facts, isFresh } from "./facts.ts";
+import { type AccountFacts, ageMs, type Facts, isFresh, type ReceiptFacts } from "./facts.ts";
 import { ago, code, count, quote, utc } from "./wording.ts";
-
-/** How well word from the far end reaches one account. */
-export interface ReceiptFacts {
-  accountId: number;
-  /** Null if it has none. */
-  mailbox: { periodMs: number; readAt: string; trouble: Reason | null; troubleSince: string | null } | null;
-  /** Since the last day on which there was none. */
-  rejectedCallbacks: { total: number; since: string; latestAt: string } | null;
-}
-
-declare module "./facts.ts" {
-  interface Facts {
-    receipts?: ReceiptFacts[];
-  }
-}
 
 /** Reports keep, so a mailbox that is away for a few minutes loses nothing. */
 const patienceMs = 600_000;

@@ -50,14 +50,20 @@ export function relayChecks(facts: Facts): Check[] {
   const live = facts.relays.filter((relay) => isLive(facts, relay));
   const lost = lostRelays(facts);
   if (lost.length > 0) {
+    // Their own checks are quiet, so this one speaks for them.
+    const unserved = facts.accounts
+      .filter((account) => !isServed(facts, account) && lost.some(({ accountIds }) => accountIds.includes(account.id)))
+      .map(accountLabel);
+    const gap = unserved.length > 0 ? `, but none for ${some(unserved)}` : "";
     return [
       {
         id: "relay",
         status: "unknown",
         title: lost.length === 1 ? "A relay's heartbeat is stale" : `${lost.length} relays' heartbeats are stale`,
         expected: `A finished sweep every ${formatDuration(lost[0]?.periodMs ?? 0)}.`,
-        found: live.length > 0 ? `${count(live.length, "other relay")} still at work.` : "No relay is sending.",
+        found: live.length > 0 ? `${count(live.length, "other relay")} still at work${gap}.` : "No relay is sending.",
         since: lost.map(lastSign).sort()[0],
+        causes: [...lost.map(({ id }) => id), ...unserved],
         details: lost.slice(-5).map((relay) => {
           const accounts = some(accountsOf(facts, relay).map(accountLabel));
           return `${code(relay.name)} for ${accounts}: last heard from ${ago(facts, lastSign(relay))}`;

@@ -8,7 +8,7 @@ export type Figures = Pick<FullStatus, "counts" | "lastDay" | "oldestWaiting">;
 
 export function judge(facts: Facts, figures: Figures): FullStatus {
   const checks = runChecks(facts).map(
-    ({ members, sample, quiet, holdMs, recoveryMs, source, ...check }): Check => check,
+    ({ members, sample, causes, quiet, holdMs, recoveryMs, source, ...check }): Check => check,
   );
   // A field that could not be read is missing, and a broken check says so.
   const { reviews = [], monitors: { total, troubled } = { total: 0, troubled: [] } } = facts as Partial<Facts>;

@@ -2,11 +2,13 @@ import { formatDuration } from "../duration.ts";
 import { oneLine } from "../text.ts";
 import { ageMs, type Facts } from "./facts.ts";
 
+const phoneNumbers = /\+?\b\d{7,15}\b|\+\d[\d ().-]{5,18}\d|(?:\(\d{3}\) ?|\b\d{3}[ .-])\d{3}[ .-]\d{4}\b/g;
+
 /** Alarms are read by more people than the outbox is, so addresses and numbers are masked wherever they appear. */
 export function maskRecipients(text: string): string {
   return text
     .replace(/([^\s<>()[\]"',;:@])[^\s<>()[\]",;:@]*@(?=[^\s@])/gu, "$1***@")
-    .replace(/\+?\b\d{7,15}\b|\+\d[\d ().-]{5,18}\d/g, (number) => `***${number.replace(/\D/g, "").slice(-4)}`);
+    .replace(phoneNumbers, (number) => `***${number.replace(/\D/g, "").slice(-4)}`);
 }
 
 /** Between backticks, text cannot mention, link or format. */
@@ -14,9 +16,9 @@ export function code(text: string, limit = 300): string {
   return `\`${oneLine(text, limit).replaceAll("`", "'") || " "}\``;
 }
 
-/** For words that came from outside. */
+/** For words that came from outside. An echoed header may be encoded or cut short, so all that follows it goes. */
 export function quote(text: string): string {
-  return code(maskRecipients(oneLine(text, 1000)));
+  return code(maskRecipients(oneLine(text, 1000)).replace(/\b(subject:).*/i, "$1 …"));
 }
 
 export function count(number: number, one: string, many = `${one}s`): string {

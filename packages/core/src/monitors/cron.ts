@@ -59,6 +59,20 @@ export class Timetable {
     return [time + 3_600_000, time + 1_800_000].find((later) => shows(later) === shows(time)) ?? time;
   }
 
+  /** Between two of its times of day, so that it does not vary with the date. */
+  shortestGapMs(): number {
+    const [hours = [], minutes = [], seconds = []] = (["hour", "minute", "second"] as const).map((field) =>
+      this.#pattern[field].flatMap((matches, value) => (matches ? [value] : [])),
+    );
+    const times = hours.flatMap((hour) =>
+      minutes.flatMap((minute) => seconds.map((second) => (hour * 60 + minute) * 60 + second)),
+    );
+    const lastOfYesterday = (times.at(-1) ?? 0) - 86_400;
+    return (
+      1000 * times.reduce((gap, time, index) => Math.min(gap, time - (times[index - 1] ?? lastOfYesterday)), 86_400)
+    );
+  }
+
   #wallClock(time: number): CronDate {
     return new CronDate(new Date(time), this.#zone);
   }

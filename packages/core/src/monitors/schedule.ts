@@ -35,7 +35,7 @@ export function parseSchedule({ every, cron, tz, grace }: Omit<MonitorRequest, "
   const expression = cron.trim().replace(/\s+/g, " ");
   try {
     const timetable = new Timetable(expression, zone);
-    return { everyMs: null, cron: expression, tz: zone, graceMs: graceMs ?? defaultGrace(timetable) };
+    return { everyMs: null, cron: expression, tz: zone, graceMs: graceMs ?? Math.min(hour, timetable.shortestGapMs()) };
   } catch (error) {
     const problem = `The cron expression cannot be used. ${describeError(error)}`;
     throw invalid("cron", problem, 'Give the times without the command, such as "0 4 * * *".');
@@ -54,12 +54,6 @@ export function nextDue(schedule: Omit<Schedule, "graceMs">, reportedAt: number)
   const upcoming = timetable.next(reportedAt);
   const isEarly = upcoming - reportedAt <= Math.min(earliestMs, (timetable.next(upcoming) - upcoming) / 4);
   return timetable.nextCertain(isEarly ? upcoming : reportedAt);
-}
-
-/** An hour, or less if runs follow each other sooner. It is taken from a fixed date, so that it never varies. */
-function defaultGrace(timetable: Timetable): number {
-  const first = timetable.next(Date.UTC(2024, 0));
-  return Math.min(hour, timetable.next(first) - first);
 }
 
 function readSpan(field: string, text: string, leastMs: number): number {

@@ -22,9 +22,15 @@ export function canBeReleased(code: string | undefined): boolean {
   return code !== "suppressed" && code !== "invalid_draft";
 }
 
+/** These causes suppress the recipient, so a retry is refused until an operator has lifted that. */
+export function suppressesRecipient(code: string | undefined): boolean {
+  return code === "hard_bounce" || code === "complaint" || code === "opted_out";
+}
+
 /** What can be done to many of a group at once. The first is the usual one. */
-export function groupActions({ state, code }: ReviewGroup): ReviewAction[] {
+export function groupActions({ state, code }: Pick<ReviewGroup, "state" | "code">): ReviewAction[] {
   if (state === "unconfirmed") return ["confirm", "discard"];
+  if (suppressesRecipient(code)) return ["discard", "retry"];
   return canBeReleased(code) ? [awaitsApproval(state) ? "approve" : "retry", "discard"] : ["discard"];
 }
 

@@ -11,8 +11,8 @@ create function review_facts() returns json language sql stable as $$
     'agents', array(select name from agents where id = any (recent.agent_ids) order by 1),
     'latest', (
       select json_agg(json_build_object(
-        'id', m.id, 'recipient', d.recipients[array_position(m.fates, c.state)],
-        'reason', m.reasons[array_position(m.fates, c.state)] ->> 'message'
+        'id', m.id, 'recipient', masked_recipient(d.recipients[array_position(m.fates, c.state)]),
+        'reason', postable_reason(m.reasons[array_position(m.fates, c.state)], d)
       ) order by m.changed_at desc)
       from messages m join drafts d using (id) where m.id = any (recent.ids[1:3])
     )

@@ -29,7 +29,7 @@ select i.id, i.check_id, i.opened_at, i.resolved_at,
   not exists (
     select from watchdogs own, watchdogs other where own.id = i.watchdog_id and other.beat_at > own.beat_at + 2 * own.period
   ) as current,
-  (i.finding - '{id,status,quiet,source,holdMs,recoveryMs}'::text[]) || jsonb_build_object(
+  (i.finding - '{id,status,quiet,source,causes,holdMs,recoveryMs}'::text[]) || jsonb_build_object(
     'id', i.id,
     'check', i.check_id,
     'state', case

@@ -87,6 +87,11 @@ begin
     -- A killed run never reports. Once it has had time to alarm, a later success ends the matter.
     delete from open_runs
     where kind = 'success' and monitor_id = monitor and started_at + m.grace < now() - interval '10 minutes';
+    if kind = 'fail' then
+      perform note_lapse(monitor, null, 'failing', exit_status, run);
+    elsif found or started + m.grace < now() then
+      perform note_lapse(monitor, null, 'stuck', null, null);
+    end if;
     update monitors set
       finished_at = now(), due_at = next_due, exit_code = exit_status,
       failing_since = case when kind = 'fail' then coalesce(failing_since, now()) end

@@ -6,6 +6,7 @@ import {
   type MessageDetail,
   type MessageFilter,
   type MessagePage,
+  oneLine,
   Refusal,
   type ReviewAction,
   type ReviewOptions,
@@ -86,6 +87,21 @@ export function matching(sql: ISql, criteria: MessageCriteria): Fragment {
     ${to ? sql`and id in (select message_id from outbox.addressees where address = ${to.toLowerCase()})` : none}`;
 }
 
+/** For a search that found nothing: a mistyped name must not pass for a clean result. */
+export async function refuseUnknownNames(sql: ISql, criteria: MessageCriteria): Promise<void> {
+  for (const [field, view] of [
+    ["agent", "agent_names"],
+    ["account", "account_senders"],
+  ] as const) {
+    const name = criteria[field];
+    if (!name || (await sql`select from outbox_routines.${sql(view)} where name = ${name}`).length > 0) continue;
+    throw new Refusal("not_found", `There is no ${field} called ${oneLine(name, 100)}.`, {
+      field,
+      fix: `See the names: outbox ${field} list`,
+    });
+  }
+}
+
 const highestId = "ffffffff-ffff-ffff-ffff-ffffffffffff";
 
 /** Indexes for the other searches would slow down every send. */
@@ -120,6 +136,8 @@ export async function listMessages(
       order by id desc limit ${limit + 1}
     ))
     order by id desc`;
+  // An agent is not told which other agents there are.
+  if (rows.length === 0 && caller.role !== "agent") await refuseUnknownNames(sql, filter);
   const messages = rows.slice(0, limit).map(toMessage);
   return { messages, cursor: (rows.length > limit ? messages.at(-1) : floor)?.id ?? null };
 }

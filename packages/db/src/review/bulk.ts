@@ -3,7 +3,7 @@ import { awaitsApproval, type BulkRequest, type BulkResult } from "@outbox/core/
 import type { Fragment, ISql } from "postgres";
 import { only } from "../connect.ts";
 import { actorName, type Caller } from "../queries/callers.ts";
-import { type MessageRow, matching, toMessage } from "../queries/messages.ts";
+import { type MessageRow, matching, refuseUnknownNames, toMessage } from "../queries/messages.ts";
 
 /** Each batch is one commit, so locks are brief and the relay starts on the first while the rest follow. */
 const batchSize = 1000;
@@ -34,6 +34,7 @@ export async function reviewMany(
 ): Promise<BulkResult> {
   const { dryRun = false, note = null } = request;
   const { countedAt, sets } = await select(sql, action, request);
+  if (!sets) await refuseUnknownNames(sql, request);
   const skipped = new Map<string, number>();
   const skip = (why: string, count: number): void => {
     if (count > 0) skipped.set(why, (skipped.get(why) ?? 0) + count);
