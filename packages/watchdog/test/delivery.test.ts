@@ -99,7 +99,7 @@ test("status says that nothing outside watches until a ping is set or waived, an
     await restart({ WATCHDOG_PING_URL: setting });
     await after();
     const { health, checks } = await status();
-    expect([health, checks.some(({ advice }) => advice)]).toEqual(["ok", advised]);
+    expect([health, checks.some(({ id }) => id === "outside-ping")]).toEqual(["ok", advised]);
   }
 
   outside.answer = [200, "OK (not found)"];
