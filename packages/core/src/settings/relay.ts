@@ -15,9 +15,13 @@ export interface RelaySettings {
   backoffMs: number;
   /** How long a provider may stay silent at any one step. */
   timeoutMs: number;
+  /** How long a settled message keeps its content. */
+  retentionMs: number;
   /** How long after a hand-off the provider is first asked what became of the message. */
   pollMs: number;
 }
+
+const dayMs = 86_400_000;
 
 export function readRelaySettings(env: Environment): RelaySettings {
   return { ...readRelayPolicy(env), accounts: readAccounts(env) };
@@ -31,6 +35,7 @@ export function readRelayPolicy(env: Environment): Omit<RelaySettings, "accounts
     backoffMs: env.duration("RELAY_BACKOFF", 30_000, 1),
     timeoutMs: env.duration("RELAY_TIMEOUT", 30_000, 100, 600_000),
     pollMs: env.duration("RELAY_POLL", 2000, 10, 3_600_000),
+    retentionMs: env.duration("RELAY_RETENTION", 30 * dayMs, 60_000, 36_500 * dayMs),
     operatorEmail: readOperatorEmail(env),
   };
 }

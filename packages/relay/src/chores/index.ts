@@ -2,6 +2,7 @@ import { coalesced, describeError } from "@outbox/core";
 import { admitIntake, exemptOperator, listen, type NotificationChannel, tidyUp } from "@outbox/db";
 import type { RelayContext } from "../context.ts";
 import { receiptChores } from "./receipts.ts";
+import { upkeepChores } from "./upkeep.ts";
 import { watchTheWatchdog } from "./watch-the-watchdog.ts";
 
 /** Recurring work beside sending. Every relay runs it, so it must be safe to run many times at once. */
@@ -26,6 +27,7 @@ function choresOf(context: RelayContext): Chore[] {
       run: async () => (await admitIntake(sql, actor)) > 0,
     },
     { name: "tidying", everyMs: 60_000, run: () => tidyUp(sql) },
+    ...upkeepChores(context),
     ...receiptChores(context),
   ];
   if (operatorEmail) {
