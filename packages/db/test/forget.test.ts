@@ -40,6 +40,10 @@ test("no column of any table holds the address, name or content afterwards, what
   const watchdog = randomUUID();
   await copyIncidents(sql, watchdog, [incident]);
 
+  await sql`select outbox_routines.store_mail_report(${Buffer.from(`Final-Recipient: rfc822; ${ana}`)}, null)`;
+  await sql`insert into outbox.callbacks (message_id, attempt, account_id, signature, form) values (${ids.sent}, 1, 1, '', 'Body=diagnosis')`;
+  await sql`insert into outbox.journal (author, project, line) values ('agent:bot', 'support', ${`Wrote to ${ana}.`})`;
+
   const traces = "ana(@|%40)example|rivera|diagnosis";
   const before = await placesHolding(sql, traces);
   expect(before).toEqual(
@@ -64,6 +68,8 @@ test("no column of any table holds the address, name or content afterwards, what
   expect(await state(quoting.id)).toBe("sent");
   expect(await claim()).toBeUndefined();
   await expect(draft({ to: ana })).rejects.toMatchObject({ details: { reason: { code: "suppressed" } } });
+  await sql`select outbox_routines.suppress('(forgotten)', '{}', 'relay:test')`;
+  expect(await db.listSuppressions(sql, 10)).toMatchObject([{ address: null }]);
   await expect(sql`update outbox.history set actor = 'x'`).rejects.toThrow(/append-only/);
 });
 

@@ -64,6 +64,7 @@ begin
   insert into history (message_id, actor, event, state, attempt, reason) values (message, actor, 'forgotten', m.state, m.attempt, why);
 
   delete from intake where message_id = message;
+  delete from callbacks where message_id = message;
   update drafts set
     recipients = case when m.account_id = 0 then '{(forgotten)}' else recipients end,
     envelope = without_mailbox(envelope, pattern), metadata = null
@@ -92,6 +93,7 @@ declare
 begin
   return query select message, done.* from unnest(ids) as message, forget_in_message(message, pattern, actor) as done;
   delete from addressees where address = person;
+  delete from mail_reports where encode(raw, 'escape') ~ pattern;
   delete from exemptions where address = person;
   update suppressions set address = null where address_hash = address_hash(person);
 end $$;
@@ -161,3 +163,11 @@ begin
 end $$;
 
 create trigger keep_redacted before update of finding on incidents for each row execute function keep_redacted();
+
+create function drop_row() returns trigger language plpgsql as $$
+begin
+  return null;
+end $$;
+
+-- Evidence that comes after a person was forgotten no longer knows whom to suppress.
+create trigger suppress_nobody before insert on suppressions for each row when (new.address = '(forgotten)') execute function drop_row();
