@@ -210,3 +210,15 @@ test("destroying a cluster stops its server and removes its folder", async () =>
   await cluster.exited;
   await expect(stat(dir)).rejects.toMatchObject({ code: "ENOENT" });
 });
+
+test("a long log is rotated, and a running server goes on writing to the new one", async () => {
+  const { superuserUrl } = await start();
+  await query(
+    superuserUrl,
+    "do $$ begin for i in 1 .. 60 loop raise log 'old %', repeat('x', 100000); end loop; end $$",
+  );
+  await start();
+  await query(superuserUrl, "do $$ begin raise log 'new'; end $$");
+  expect(await readFile(layout.log, "utf8")).toMatch(/^[^\0\n]*LOG: +new\n$/);
+  expect((await stat(`${layout.log}.1`)).size).toBeGreaterThan(6_000_000);
+});
