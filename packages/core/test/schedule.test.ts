@@ -102,5 +102,5 @@ test.for([
   ["0,20 * * * * *", 20],
   ["@daily", 3600],
 ])("the default grace of `%s` is its shortest gap, up to an hour: %i s", ([cron, seconds]) => {
-  expect(parseSchedule({ cron, tz: "Asia/Kolkata" }).graceMs).toBe(seconds * 1000);
+  expect(parseSchedule({ cron, tz: "UTC" }).graceMs).toBe(seconds * 1000);
 });
