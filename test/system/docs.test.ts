@@ -1,5 +1,5 @@
-import { mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
 import * as db from "@outbox/db";
 import { expect, test } from "vitest";
 import { open } from "../support/database.ts";
@@ -7,6 +7,7 @@ import { finished, launch, outboxBin, repository } from "../support/processes.ts
 import { prepareStack } from "../support/stack.ts";
 
 const pages = [
+  "README.md",
   ...readdirSync(join(repository, "docs"))
     .filter((name) => name.endsWith(".md"))
     .map((name) => `docs/${name}`),
@@ -52,4 +53,17 @@ test.for(pages.filter((page) => examplesIn(page).length > 0))("the examples in %
   const unsent = () =>
     stack.sql`select id, state, reasons from outbox.messages where state not in ('sent', 'delivered')`;
   await expect.poll(unsent).toEqual([]);
+});
+
+test("every link between pages leads to a file and a heading", () => {
+  const anchorOf = (heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");
+  const broken = [...pages, "CONTRIBUTING.md"].flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, path, anchor]) => {
+      const target = path ? join(dirname(page), path) : page;
+      if (!existsSync(join(repository, target))) return `${page}: ${link}`;
+      const anchors = anchor ? [...read(target).matchAll(/^#+ (.*)$/gm)].map(([, heading]) => anchorOf(heading)) : [];
+      return !anchor || anchors.includes(anchor) ? [] : `${page}: ${link}`;
+    }),
+  );
+  expect(broken).toEqual([]);
 });
