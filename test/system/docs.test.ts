@@ -56,7 +56,11 @@ test.for(pages.filter((page) => examplesIn(page).length > 0))("the examples in %
 });
 
 test("every link between pages leads to a file and a heading", () => {
-  const anchorOf = (heading) => heading.toLowerCase().replace(/[^\w -]/g, "").replaceAll(" ", "-");
+  const anchorOf = (heading) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-");
   const broken = [...pages, "CONTRIBUTING.md"].flatMap((page) =>
     [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].flatMap(([link, path, anchor]) => {
       const target = path ? join(dirname(page), path) : page;

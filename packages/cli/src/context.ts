@@ -34,10 +34,11 @@ export function pick(variables: Variables, names: RegExp): Variables {
 function readDotEnv(): Variables {
   try {
     // Node 20's own parser loses the variable after a line of spaces or an indented comment.
-    return parse(new TextDecoder().decode(readFileSync(".env")));
+    return parse(new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(".env")));
   } catch (cause) {
     // A folder of that name is usually a Python environment.
     if (["ENOENT", "EISDIR"].includes((cause as NodeJS.ErrnoException).code ?? "")) return {};
-    throw new SetupError(`.env cannot be read: ${describeError(cause)}`, { cause });
+    const problem = cause instanceof TypeError ? "it is not UTF-8 text. Save it as UTF-8." : describeError(cause);
+    throw new SetupError(`.env cannot be read: ${problem}`, { cause });
   }
 }

@@ -16,6 +16,8 @@ export function createProgram(): Command {
     .option("--sandbox", "use the sandbox: its own data, and nothing real is sent")
     .option("--json", "print JSON")
     .configureHelp({ showGlobalOptions: true })
+    // Otherwise a value such as --text "-Very well" would be taken for the program's own option.
+    .enablePositionalOptions()
     .helpCommand(false)
     .addHelpText("after", "\nExample:\n  outbox up --sandbox --demo")
     .exitOverride();

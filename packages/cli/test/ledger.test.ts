@@ -72,7 +72,7 @@ test("a guard never exits 0 because of what it was asked about", async () => {
     cli(agent, ["decision", "check", "git commit\ngit push"]),
     cli(agent, ["--version"]),
   ]);
-  expect(results.map(({ code }) => code)).toEqual([2, 3, 3, 0]);
+  expect(results.map(({ code }) => code)).toEqual([3, 3, 3, 0]);
 });
 
 test("with the API down a job still runs within its time, while once and decision check fail closed", async () => {

@@ -64,3 +64,18 @@ test("a piped body goes with an attachment", async () => {
   });
   expect(await get(json.id)).toMatchObject({ text: "Body", attachments: [{ filename: "a.txt" }] });
 });
+
+test("a value that looks like one of the program's options stays a value", async () => {
+  const { cli, agent, get } = await runningApiWithCli();
+  const { json } = await cli(agent, [
+    "send",
+    "--json",
+    "--to",
+    "ana@example.com",
+    "--subject",
+    "--sandbox",
+    "--text",
+    "-Very well.",
+  ]);
+  expect(await get(json.id)).toMatchObject({ subject: "--sandbox", text: "-Very well." });
+});

@@ -1,8 +1,9 @@
+import type { EventEmitter } from "node:events";
 import { parseDuration } from "@outbox/core";
-import { type Command, type CommandOptions, InvalidArgumentError } from "commander";
+import { type Command, type CommandOptions, InvalidArgumentError, Option } from "commander";
 import { type Context, createContext } from "../context.ts";
 
-/** Adds a command whose help ends in an example. */
+/** Adds a command that also takes the program's options, and whose help ends in an example. */
 export function define(
   parent: Command,
   usage: string,
@@ -10,10 +11,22 @@ export function define(
   example: string,
   options: CommandOptions = {},
 ): Command {
-  return parent
+  const command = parent
     .command(usage, options)
     .description(description)
     .addHelpText("after", `\nExample:\n  outbox ${example}`);
+  for (const name of ["json", "sandbox"]) {
+    command.addOption(new Option(`--${name}`).hideHelp());
+    // It is set on the program, so that a handler's options are only its own.
+    (command as Command & EventEmitter)
+      .removeAllListeners(`option:${name}`)
+      .on(`option:${name}`, () => programOf(command).setOptionValue(name, true));
+  }
+  return command;
+}
+
+function programOf(command: Command): Command {
+  return command.parent ? programOf(command.parent) : command;
 }
 
 /** Adapts a handler to commander. It gets the context, then the arguments, then the options, and may return an exit code. */

@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, realpathSync, renameSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { SetupError, type Variables } from "@outbox/core";
@@ -17,10 +16,7 @@ export class DotEnv {
     if (exists && statSync(this.path).isDirectory()) {
       throw new SetupError(".env is a folder here. Run this in another folder, from which you will run outbox up.");
     }
-    const bytes = exists ? readFileSync(this.path) : Buffer.alloc(0);
-    // Writing it back would spoil whatever could not be decoded.
-    if (!isUtf8(bytes)) throw new SetupError(".env is not UTF-8 text. Save it as UTF-8, and run this again.");
-    this.#text = new TextDecoder().decode(bytes);
+    this.#text = exists ? new TextDecoder().decode(readFileSync(this.path)) : "";
     this.values = parse(this.#text);
   }
 
