@@ -3,6 +3,7 @@ import { type MessageDetail, Refusal, type ReviewAction, type ReviewOptions } fr
 import { actionWords, type BulkRequest, type BulkResult, type Correction, type ReviewGroup } from "@outbox/core/review";
 import type { Command } from "commander";
 import { apiClient } from "../api-client.ts";
+import { agrees } from "../ask.ts";
 import type { Context } from "../context.ts";
 import { exit, reportError } from "../exit.ts";
 import { outcomeLines } from "../output/messages.ts";
@@ -130,12 +131,4 @@ async function actOnMatching(
   if (!(await agrees(`${actionWords[action].verb} ${count === 1 ? "it" : "them"}? [y/N] `))) return exit.failed;
   await post({ countedAt });
   return exit.done;
-}
-
-async function agrees(question: string): Promise<boolean> {
-  const terminal = (await import("node:readline/promises")).createInterface(process.stdin, process.stdout);
-  // Ctrl-C and Ctrl-D reject the question.
-  const answer = await terminal.question(question).catch(() => "");
-  terminal.close();
-  return /^y(es)?$/i.test(answer.trim());
 }
