@@ -88,6 +88,23 @@ test("a full disk under `up` gives errors and an alarm, and all that was acknowl
   await agent.expectEachSentOnce(smtp);
 });
 
+test("a database server whose disk is full raises an alarm, though no message is waiting", async () => {
+  const disk = smallDisk();
+  const dir = join(disk.path, "server");
+  const cluster = await startCluster({ dir });
+  onTestFinished(() => destroyCluster(dir));
+  const stack = await prepareStack({ superuserUrl: cluster.superuserUrl });
+  await stack.startAll();
+  const agent = drafter(stack.apiUrl, stack.agent.token);
+  await agent.expectEachSentOnce(stack.smtp);
+
+  disk.fill();
+  expect(await agent.untilRefused()).toEqual(unavailable);
+  await stack.alarm(/no space left/i);
+  disk.free();
+  await agent.expectEachSentOnce(stack.smtp);
+});
+
 test("a server that crashes for want of room for its WAL loses nothing that it acknowledged", async () => {
   const disk = smallDisk();
   const dir = join(disk.path, "server");

@@ -5,6 +5,8 @@ import type { LedgerFacts } from "./ledger-facts.ts";
 /** One snapshot of the database. Every time is ISO 8601, by the database's clock. */
 export interface Facts {
   now: string;
+  /** What the server said when it was asked for room to write, if it had none. */
+  diskFault: string | null;
   reviews: ReviewFacts[];
   /** Oldest first. */
   relays: RelayFacts[];

@@ -3,6 +3,7 @@ import { describeError } from "../text.ts";
 import { approvalChecks } from "./approvals.ts";
 import { blockChecks } from "./blocks.ts";
 import { denialChecks, loopChecks, questionChecks } from "./conduct.ts";
+import { diskChecks } from "./disk.ts";
 import { type Facts, withErrors } from "./facts.ts";
 import { monitorChecks } from "./monitors.ts";
 import { apiChecks, pauseChecks, watchdogChecks } from "./oversight.ts";
@@ -13,6 +14,7 @@ import { taskChecks } from "./tasks.ts";
 import { code, quote } from "./wording.ts";
 
 const rules: Record<string, (facts: Facts) => Check[]> = {
+  disk: diskChecks,
   reviews: reviewChecks,
   approvals: approvalChecks,
   api: apiChecks,
