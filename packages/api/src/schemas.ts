@@ -82,6 +82,7 @@ export const messageDetailSchema = messageSchema
     html: z.string().optional(),
     from: z.string().optional(),
     actions: z.array(z.enum(reviewActions)),
+    erasedAt: time.optional(),
     corrects: z.uuid().optional(),
     corrections: z.array(z.object({ address: z.string(), id: z.uuid() })).optional(),
     history: z.array(

@@ -143,6 +143,8 @@ export interface HistoryEntry {
 export interface MessageDetail extends Message {
   text?: string;
   html?: string;
+  /** When its subject, bodies and attachments were erased. */
+  erasedAt?: string;
   /** The account's sender. A draft that has not been admitted has none. */
   from?: string;
   /** What an operator may do with it now. */

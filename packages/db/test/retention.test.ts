@@ -39,7 +39,8 @@ test("a settled message loses its content, and keeps its receipt, history, key a
 
   await erase();
   const after = await get(id);
-  expect([after.subject, after.text, after.html]).toEqual([undefined, undefined, undefined]);
+  expect([after.subject, after.text, after.html, after.attachments].filter(Boolean)).toEqual([]);
+  expect([before.erasedAt, after.erasedAt]).toEqual([undefined, after.history.at(-1).at]);
   expect(await db.getAttachments(sql, id)).toEqual([]);
   expect(after).toMatchObject({ state: "sent", receipt: before.receipt, recipients: before.recipients });
   expect(after.history).toMatchObject([...before.history, { event: "content erased", actor: "retention" }]);

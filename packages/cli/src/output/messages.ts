@@ -85,6 +85,7 @@ export function detailLines(message: MessageDetail): Line[] {
     Bcc: names(message.bcc),
     "Reply to": names(message.replyTo),
     Subject: message.subject,
+    Content: message.erasedAt && `erased at ${shortTime(message.erasedAt)}`,
     Attached: message.attachments?.map(({ filename, size }) => `${filename} (${size} bytes)`).join(", "),
     Due: shortTime(message.dueAt),
     Expires: shortTime(message.expiresAt),

@@ -29,7 +29,7 @@ export function Content({ message }: { message: MessageDetail }): VNode {
         }}
       />
       <Bodies text={text} html={html} htmlUrl={`${url}/html`} />
-      {!text && !html && <p class="muted">It has no body, or its body has been erased.</p>}
+      {!text && !html && <p class="muted">{message.erasedAt ? "Its content has been erased." : "It has no body."}</p>}
     </div>
   );
 }

@@ -106,7 +106,7 @@ create trigger note_release before update of released_at on messages for each ro
 
 create function erase_content(ids uuid[]) returns void language plpgsql as $$
 begin
-  update drafts set body = '{}', body_bytes = 2, envelope = (envelope::jsonb - 'subject')::json, erased_at = now()
+  update drafts set body = '{}', body_bytes = 2, envelope = (envelope::jsonb - '{subject,attachments}'::text[])::json, erased_at = now()
   where id = any (ids) and erased_at is null;
 end $$;
 

@@ -43,6 +43,7 @@ export async function getMessage(sql: ISql, caller: Caller, id: string): Promise
     select v.message, v.envelope, v.sandbox, json_strip_nulls(json_build_object(
       'text', d.body ->> 'text',
       'html', d.body ->> 'html',
+      'erasedAt', outbox_routines.iso(d.erased_at),
       'from', (select sender from outbox_routines.account_senders where id = i.account_id),
       'actions', i.actions,
       'corrects', (select original_id from outbox.corrections where replacement_id = v.id limit 1),
