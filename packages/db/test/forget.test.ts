@@ -87,11 +87,15 @@ test("a repeat is still a duplicate, with a key or without, and stores the addre
 });
 
 test("a key that holds the address still catches a repeat", async () => {
-  const { sql, draft } = await withRelayMoves();
-  const fields = { to: ana, text: "Welcome.", key: `welcome-${ana}` };
-  const { id } = await draft(fields);
-  expect((await forget(sql, ana)).kept).toEqual({ "drafts.key": 1 });
-  expect(await draft(fields)).toMatchObject({ id, duplicate: true });
+  const outbox = await withRelayMoves();
+  const { sql, draft } = outbox;
+  const [overHttp, overSql] = ["welcome", "goodbye"].map((text) => ({ to: ana, text, key: `${text}-${ana}` }));
+  const [{ id }, stored] = [await draft(overHttp), await enqueue(outbox, overSql)];
+  expect((await forget(sql, ana)).kept).toEqual({});
+  expect(await draft(overHttp)).toMatchObject({ id, duplicate: true });
+  expect(await enqueue(outbox, overSql)).toBe(stored);
+  await expect(draft({ ...overHttp, text: "Other." })).rejects.toMatchObject({ code: "key_conflict" });
+  expect(await placesHolding(sql, ana)).toEqual([]);
 });
 
 test("a mail goes on to its other recipients as written, without them, and is erased once it is sent", async () => {

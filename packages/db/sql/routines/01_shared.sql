@@ -75,3 +75,8 @@ $$;
 create function stamped(receipt jsonb) returns jsonb language sql stable as $$
   select receipt || jsonb_build_object('at', iso(now()))
 $$;
+
+-- What a key becomes when it holds the address of a person who is forgotten. Null if it could hold none.
+create function forgotten_key(key text) returns text language sql stable as $$
+  select case when key !~ '^auto:' and key ~ '@|%40|(\d\D{0,2}){7}' then 'forgotten:' || encode(sha256(convert_to(key, 'UTF8')), 'hex') end
+$$;

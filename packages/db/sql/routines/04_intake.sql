@@ -69,8 +69,9 @@ begin
   end if;
   if message is null then
     insert into drafts (id, agent_id, key, raw_fingerprint, channel, kind, recipients, envelope, body, body_bytes)
-    values (new_id(), agent.id, given_key, content, guessed, 'general', array[addressed],
-            json_build_object('to', json_build_array(json_build_object('address', addressed))), '{}', 2)
+    select new_id(), agent.id, given_key, content, guessed, 'general', array[addressed],
+            json_build_object('to', json_build_array(json_build_object('address', addressed))), '{}', 2
+    where not exists (select from drafts where agent_id = agent.id and key = forgotten_key(given_key))
     on conflict (key, agent_id) where key is not null do nothing returning id into message;
     if found then
       insert into messages (id, agent_id, priority, fates, due_at, expires_at)
@@ -80,7 +81,7 @@ begin
       return message;
     end if;
     select id, raw_fingerprint is not distinct from content or says_the_same(draft, coalesce(people, recipients), envelope, body)
-    into message, same_content from drafts where agent_id = agent.id and key = given_key;
+    into message, same_content from drafts where agent_id = agent.id and key in (given_key, forgotten_key(given_key));
     if not same_content then
       raise unique_violation using message = format('This key already belongs to message %s, which has other content.', message),
         hint = 'To repeat that message, send the same content. For a new message, use a new key.';

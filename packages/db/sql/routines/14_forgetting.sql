@@ -94,6 +94,7 @@ begin
   return query select message, done.* from unnest(ids) as message, forget_in_message(message, pattern, actor) as done;
   delete from addressees where address = person;
   delete from mail_reports where encode(raw, 'escape') ~ pattern;
+  update drafts set key = forgotten_key(key) where key ~ pattern and forgotten_key(key) is not null;
   delete from exemptions where address = person;
   update suppressions set address = null where address_hash = address_hash(person);
 end $$;
