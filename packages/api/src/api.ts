@@ -22,6 +22,9 @@ import { createLimits, defaultRates, type Rates } from "./limits.ts";
 import { answerErrorsAsProblems, bodyLimitMb, sendProblem, toProblem, validateWithZod } from "./problems.ts";
 import { assetFolder, consoleRoutes } from "./routes/console.ts";
 import { draftRoutes } from "./routes/drafts.ts";
+import { evidenceRoutes } from "./routes/evidence.ts";
+import { ledgerRoutes } from "./routes/ledger/index.ts";
+import { policyRoutes } from "./routes/policy.ts";
 import { messageRoutes } from "./routes/messages.ts";
 import { metricRoutes } from "./routes/metrics.ts";
 import { operationRoutes } from "./routes/operations.ts";
@@ -35,6 +38,9 @@ const routeSets = [
   draftRoutes,
   messageRoutes,
   reviewRoutes,
+  policyRoutes,
+  evidenceRoutes,
+  ledgerRoutes,
   operationRoutes,
   metricRoutes,
   sessionRoutes,

@@ -5,8 +5,6 @@ import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
 import { toProblem } from "../problems.ts";
 import { messageSchema, problemSchema } from "../schemas.ts";
-import { evidenceRoutes } from "./evidence.ts";
-import { policyRoutes } from "./policy.ts";
 
 /** Bounds one commit, so that large mails do not hold up the drafts behind them for long. */
 const mostBytesTogether = 4_000_000;
@@ -14,10 +12,7 @@ const mostBytesTogether = 4_000_000;
 /** `parseDraft` does the checking: its errors name the fix. The schema only describes the body. */
 const unchecked = () => (value: unknown) => ({ value });
 
-export function draftRoutes(app: App, context: ApiContext): void {
-  const { sql, installation } = context;
-  policyRoutes(app, context);
-  evidenceRoutes(app, context);
+export function draftRoutes(app: App, { sql, installation }: ApiContext): void {
   const intake = new GroupCommit<Submission, Message | Refusal>({
     write: (submissions) => admit(sql, submissions),
     fit: (waiting) => {

@@ -4,7 +4,6 @@ import * as db from "@outbox/db";
 import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
 import { shortText } from "../schemas.ts";
-import { ledgerRoutes } from "./ledger/index.ts";
 
 const byAddress = z.object({ address: shortText(400) });
 const byKind = z.object({ kind: shortText(limits.kindLength).min(1).toLowerCase() });
@@ -23,9 +22,7 @@ const allowance = z.strictObject({
     .optional(),
 });
 
-export function policyRoutes(app: App, context: ApiContext): void {
-  const { sql } = context;
-  ledgerRoutes(app, context);
+export function policyRoutes(app: App, { sql }: ApiContext): void {
   const gateAfter = (change: Promise<void>): Promise<Gate> => change.then(() => db.readGate(sql));
 
   app.get(

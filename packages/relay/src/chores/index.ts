@@ -58,7 +58,7 @@ export function startChores(context: RelayContext): () => void {
         failing = true;
       }
     });
-    if (wakesOn) listen(context.sql, wakesOn, trigger);
+    if (wakesOn && !context.pooled) listen(context.sql, wakesOn, trigger);
     trigger();
     return setInterval(trigger, everyMs);
   });

@@ -131,6 +131,8 @@ create table drafts (
   created_at timestamptz not null default now(),
   erased_at timestamptz
 );
+-- Erasing leaves a dead row for each message. By default they would pile up to a fifth of all that was ever drafted.
+alter table drafts set (autovacuum_vacuum_scale_factor = 0.02);
 -- Large bodies are mostly base64, which is slow to compress and gains little.
 alter table drafts alter body set storage external;
 create unique index on drafts (key, agent_id) where key is not null;
@@ -231,6 +233,10 @@ create table history (
 
 create function refuse_rewrite() returns trigger language plpgsql as $$
 begin
+  -- Forgetting a person is the one reason to rewrite a record. Disabling the triggers for it would lock out every send.
+  if tg_op = 'UPDATE' and current_setting('outbox.forgetting', true) = 'on' then
+    return new;
+  end if;
   raise exception '% is append-only', tg_table_name using errcode = 'integrity_constraint_violation';
 end $$;
 

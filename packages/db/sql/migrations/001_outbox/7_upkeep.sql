@@ -13,17 +13,5 @@ create table stragglers (
 );
 create index on stragglers (open_until);
 
--- Erasing leaves a dead row for each message. By default they would pile up to a fifth of all that was ever drafted.
-alter table drafts set (autovacuum_vacuum_scale_factor = 0.02);
-
--- Forgetting a person is the one reason to rewrite a record. Disabling the triggers for it would lock out every send.
-create or replace function refuse_rewrite() returns trigger language plpgsql as $$
-begin
-  if tg_op = 'UPDATE' and current_setting('outbox.forgetting', true) = 'on' then
-    return new;
-  end if;
-  raise exception '% is append-only', tg_table_name using errcode = 'integrity_constraint_violation';
-end $$;
-
 -- The hash of a finding that named a forgotten person. A watchdog copies it again when the incident ends.
 alter table incidents add redacted_from text;
