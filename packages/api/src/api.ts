@@ -17,17 +17,21 @@ import { requireCallers } from "./authenticate.ts";
 import { BrowserGuard } from "./browser.ts";
 import { addressFinder } from "./client-address.ts";
 import type { ApiContext, App } from "./context.ts";
+import { beatWhileListening } from "./heartbeat.ts";
 import { readBodiesAsJson } from "./json-body.ts";
 import { createLimits, defaultRates, type Rates } from "./limits.ts";
 import { answerErrorsAsProblems, bodyLimitMb, sendProblem, toProblem, validateWithZod } from "./problems.ts";
 import { assetFolder, consoleRoutes } from "./routes/console.ts";
 import { draftRoutes } from "./routes/drafts.ts";
 import { evidenceRoutes } from "./routes/evidence.ts";
+import { incidentRoutes } from "./routes/incidents.ts";
 import { ledgerRoutes } from "./routes/ledger/index.ts";
-import { policyRoutes } from "./routes/policy.ts";
 import { messageRoutes } from "./routes/messages.ts";
 import { metricRoutes } from "./routes/metrics.ts";
+import { monitorRoutes } from "./routes/monitors.ts";
 import { operationRoutes } from "./routes/operations.ts";
+import { pingRoutes } from "./routes/pings.ts";
+import { policyRoutes } from "./routes/policy.ts";
 import { reviewRoutes } from "./routes/review.ts";
 import { sandboxRoutes } from "./routes/sandbox.ts";
 import { sessionRoutes } from "./routes/session.ts";
@@ -42,6 +46,9 @@ const routeSets = [
   evidenceRoutes,
   ledgerRoutes,
   operationRoutes,
+  monitorRoutes,
+  pingRoutes,
+  incidentRoutes,
   metricRoutes,
   sessionRoutes,
   consoleRoutes,
@@ -128,6 +135,7 @@ async function buildApp(options: ApiOptions, database: ServiceDatabase, log: Log
   });
   app.get("/openapi.json", { config: { for: "anyone" }, schema: { hide: true } }, () => app.swagger());
   for (const routes of routeSets) routes(app, context);
+  beatWhileListening(app, context);
   return app;
 }
 

@@ -41,10 +41,8 @@ function describe(error: unknown): [Failure, exitCode: number] {
   }
   if (error instanceof SetupError) return [{ code: "setup", detail: error.message }, exit.badUsage];
   if (error instanceof OutboxUnreachable) {
-    return [
-      { code: "unreachable", detail: error.message, fix: "Is it running? Start it with: outbox up" },
-      exit.failed,
-    ];
+    const fix = error.arrived === "no" ? "Is it running? Start it with: outbox up" : undefined;
+    return [{ code: "unreachable", detail: error.message, fix }, exit.failed];
   }
   if (error instanceof Error && error.name === "ClusterError")
     return [{ code: "setup", detail: error.message }, exit.failed];

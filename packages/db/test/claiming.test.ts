@@ -1,4 +1,5 @@
 import * as db from "@outbox/db";
+import { passProbe } from "@outbox/db/receipts";
 import { expect, test } from "vitest";
 import { withRelayMoves } from "./relay-moves.ts";
 
@@ -62,7 +63,7 @@ test("a resting account gives one probe at a time, ever further apart but within
     gaps.push(seconds);
   }
   expect(gaps).toEqual([2, 4, 8, 16, 32, 64, 128, 256, 300, 300]);
-  await db.endRest(relaySql, accountId);
+  await passProbe(relaySql, accountId);
   expect(await claimMany(20)).toHaveLength(10);
 });
 

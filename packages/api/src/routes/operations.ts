@@ -2,13 +2,9 @@ import type { FullStatus } from "@outbox/core";
 import { requireSchema, setPaused } from "@outbox/db";
 import { z } from "zod";
 import type { ApiContext, App } from "../context.ts";
-import { beatWhileListening } from "../heartbeat.ts";
 import { problemSchema, shortText } from "../schemas.ts";
 import { readStatus } from "../status.ts";
 import { fullStatusSchema } from "../watch-schemas.ts";
-import { incidentRoutes } from "./incidents.ts";
-import { monitorRoutes } from "./monitors.ts";
-import { pingRoutes } from "./pings.ts";
 
 const scope = z
   .strictObject({
@@ -18,10 +14,8 @@ const scope = z
   })
   .refine(({ account, agent }) => !(account && agent), "name an account or an agent, not both");
 
-export function operationRoutes(app: App, context: ApiContext): void {
-  const { sql, installation } = context;
+export function operationRoutes(app: App, { sql, installation }: ApiContext): void {
   const label = installation.sandbox ? ({ sandbox: true } as const) : {};
-  for (const add of [beatWhileListening, monitorRoutes, pingRoutes, incidentRoutes]) add(app, context);
 
   app.get(
     "/healthz",

@@ -36,4 +36,4 @@ create function rate_allowance(account accounts) returns integer language sql st
     - (select count(*) from messages where state = 'sending' and account_id = account.id and handed_off_at is null)
 $$;
 
-call allow('relay', 'register_account', 'rest_account', 'end_rest');
+call allow('relay', 'register_account', 'rest_account');

@@ -26,10 +26,6 @@ export async function restAccount(sql: ISql, accountId: number, reason: Reason):
   await sql`select outbox_routines.rest_account(${accountId}, ${JSON.stringify(reason)}::text::jsonb)`;
 }
 
-export async function endRest(sql: ISql, accountId: number): Promise<void> {
-  await sql`select outbox_routines.end_rest(${accountId})`;
-}
-
 export interface AccountRecord {
   channel: Channel;
   name: string;

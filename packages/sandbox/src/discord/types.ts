@@ -1,5 +1,5 @@
 import type { HttpFault } from "../http.ts";
-import type { Script, Storing } from "../script.ts";
+import type { Storing } from "../script.ts";
 import type { StandIn, StandInOptions } from "../stand-in.ts";
 import type { AllowedMentions, DiscordEmbed } from "./payload.ts";
 
@@ -28,8 +28,6 @@ export interface DiscordRateLimit {
 
 /** `deleted` answers this one request as a deleted webhook would. */
 export type DiscordFault = (DiscordRateLimit | { kind: "deleted" } | HttpFault) & Storing;
-
-export type DiscordScript = Script<DiscordStep, DiscordFault>;
 
 export interface DiscordOptions extends StandInOptions<ReceivedPost, DiscordStep, DiscordFault> {
   /** The default id and token are fixed, so they outlive a restart. */

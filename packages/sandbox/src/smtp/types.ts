@@ -1,4 +1,4 @@
-import type { Interruption, Script, Storing } from "../script.ts";
+import type { Interruption, Storing } from "../script.ts";
 import type { SpecialAddressOptions } from "../special-addresses.ts";
 import type { StandIn, StandInOptions } from "../stand-in.ts";
 
@@ -45,8 +45,6 @@ export interface SmtpGarbage {
  * At `body` a reply or garbage is the mail's only answer, and `store` keeps the mail if its dot still arrives.
  */
 export type SmtpFault = (SmtpReply | SmtpGarbage | Interruption) & Storing;
-
-export type SmtpScript = Script<SmtpStep, SmtpFault>;
 
 export interface SmtpLogin {
   user: string;

@@ -1,5 +1,5 @@
 import type { HttpFault } from "../http.ts";
-import type { Script, Storing } from "../script.ts";
+import type { Storing } from "../script.ts";
 import type { SpecialAddressOptions } from "../special-addresses.ts";
 import type { StandIn, StandInOptions } from "../stand-in.ts";
 
@@ -40,8 +40,6 @@ export interface CallbackOptions {
   /** Signs with this in place of the account's. */
   authToken?: string;
 }
-
-export type TwilioScript = Script<TwilioStep, TwilioFault>;
 
 export interface TwilioOptions extends StandInOptions<ReceivedText, TwilioStep, TwilioFault>, SpecialAddressOptions {
   /** The default credentials are fixed, so they outlive a restart. */
