@@ -30,10 +30,10 @@ test("the stop switch, a failing monitor and its incident, on a phone", async ()
   await sees(incident, "by operator ana");
   await expectAccessible(page);
   await incident.getByRole("link", { name: "Go to the cause" }).click();
-  await page.getByRole("table").waitFor();
-  await expectAccessible(page);
-  await page.getByRole("link", { name: "bot/backup" }).click();
   await sees(page, "No space left on device");
+  await expectAccessible(page);
+  await page.goto("/monitors");
+  await page.getByRole("link", { name: "bot/backup" }).waitFor();
   await expectAccessible(page);
 });
 
