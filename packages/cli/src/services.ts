@@ -35,7 +35,8 @@ export const serviceTable: Record<Service, ServiceDefinition> = {
       const settings = readRelaySettings(env);
       return async (options) => {
         // Left alone, V8 sizes its heap by the machine, and a busy relay holds 280 MB of which 30 are in use.
-        setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30");
+        // A small young generation is swept faster than helper threads can be woken.
+        setFlagsFromString("--semi-space-growth-factor=1 --heap-growing-percent=30 --no-parallel-scavenge");
         return (await import("@outbox/relay")).startRelay(settings, options);
       };
     },

@@ -4,6 +4,9 @@ import pRetry from "p-retry";
 
 type Entry = { report: Report } | { mark: Mark };
 
+/** An outcome waits this long for a mark to share its commit. Written at once, it would make that mark wait. */
+const lingerMs = 2;
+
 /**
  * A relay's marks and outcomes, committed in the order in which they happened. A sender need not wait for its
  * outcome to be written: its next mark cannot commit any earlier, so a crash leaves one message per link in doubt.
@@ -13,6 +16,8 @@ export class Journal {
   readonly #commits: GroupCommit<Entry, boolean>;
   /** Claims whose outcome is not yet committed, and whose leases must be kept alive. */
   readonly #held = new Set<Claim>();
+  readonly #unwritten: { claim: Claim; report: Report }[] = [];
+  #linger?: NodeJS.Timeout;
   #lastWrite: Promise<unknown> = Promise.resolve();
   /** The latest error of each write that is being repeated. */
   readonly #failures = new Map<unknown, Error>();
@@ -39,15 +44,17 @@ export class Journal {
   }
 
   mark({ id, attempt }: Claim, recipients: number): Promise<boolean> {
+    this.#writeReports();
     return this.#commits.add({ mark: { id, attempt, recipients } });
   }
 
   report(claim: Claim, report: Report): void {
-    this.#lastWrite = this.#commits.add({ report }).then(() => this.#held.delete(claim));
+    if (this.#unwritten.push({ claim, report }) === 1) this.#linger = setTimeout(() => this.#writeReports(), lingerMs);
   }
 
   /** Resolves once every outcome reported so far is committed. */
   async flush(): Promise<void> {
+    this.#writeReports();
     await this.#lastWrite;
   }
 
@@ -67,6 +74,13 @@ export class Journal {
         if (attemptNumber % 30 === 1) this.#log.warn({ error: describeError(error) }, "cannot record progress yet");
       },
     }).finally(() => this.#failures.delete(write));
+  }
+
+  #writeReports(): void {
+    clearTimeout(this.#linger);
+    for (const { claim, report } of this.#unwritten.splice(0)) {
+      this.#lastWrite = this.#commits.add({ report }).then(() => this.#held.delete(claim));
+    }
   }
 }
 

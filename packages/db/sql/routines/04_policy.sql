@@ -83,26 +83,28 @@ create function rescreen_agent(agent text) returns void language sql security de
 $$;
 
 -- A release waives the rule that blocked the message and no other, so approving twelve held apologies sends one.
-create function note_release() returns trigger language plpgsql as $$
+create function waive_block(ids uuid[]) returns void language plpgsql as $$
 declare
-  suppressed jsonb := suppression_objection(people_in(old.id, old.fates, '{blocked}'));
+  m messages;
+  suppressed jsonb;
 begin
-  if old.account_id = 0 or exists (select from drafts where id = old.id and erased_at is not null) then
-    perform refuse('wrong_state', 'There is nothing to send: the draft was not valid, or its content has been erased.',
-      format('Have the agent draft it again, and close this one: outbox discard %s', old.id));
-  elsif suppressed is not null then
-    perform refuse('blocked', suppressed ->> 'message', 'Only lifting the suppression lets it go: outbox suppress remove ADDRESS');
-  end if;
-  new.waived := old.waived
-    || array(select old.reasons[array_position(old.fates, 'blocked')] ->> 'code' where 'blocked' = any (old.fates))
+  for m in select * from messages where id = any (ids) loop
+    suppressed := suppression_objection(people_in(m.id, m.fates, '{blocked}'));
+    if m.account_id = 0 or exists (select from drafts where id = m.id and erased_at is not null) then
+      perform refuse('wrong_state', 'There is nothing to send: the draft was not valid, or its content has been erased.',
+        format('Have the agent draft it again, and close this one: outbox discard %s', m.id));
+    elsif suppressed is not null then
+      perform refuse('blocked', suppressed ->> 'message', 'Only lifting the suppression lets it go: outbox suppress remove ADDRESS');
+    end if;
+    update addressees set slot_at = null
+    where address = any (people_in(m.id, m.fates, '{blocked,dead,bounced}')) and message_id = m.id;
+  end loop;
+  update messages set released_at = now(), waived = waived
+    || array(select reasons[array_position(fates, 'blocked')] ->> 'code' where 'blocked' = any (fates))
     -- Resending in spite of doubt is already a choice to risk a second copy.
-    || case when 'unconfirmed' = any (old.fates) then '{rate_gate}'::text[] end;
-  update addressees set slot_at = null
-  where address = any (people_in(old.id, old.fates, '{blocked,dead,bounced}')) and message_id = old.id;
-  return new;
+    || case when 'unconfirmed' = any (fates) then '{rate_gate}'::text[] end
+  where id = any (ids);
 end $$;
-
-create trigger note_release before update of released_at on messages for each row execute function note_release();
 
 create function erase_content(ids uuid[]) returns void language plpgsql as $$
 begin

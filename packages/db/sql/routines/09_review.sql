@@ -5,9 +5,10 @@ $$;
 
 -- Sends the recipients in these states on their way, with a fresh retry budget and lifetime.
 create function release(ids uuid[], these state[], actor text, event text, note jsonb) returns void language sql as $$
+  select waive_block(ids);
   update messages m set
     doubted = nullif(m.doubted || array_positions(m.fates, 'unconfirmed'), '{}'),
-    open_attempt = null, failures = 0, released_at = now(), discarded_at = null, cleared_until = '-infinity',
+    open_attempt = null, failures = 0, discarded_at = null, cleared_until = '-infinity',
     due_at = case when m.state in ('held', 'blocked') then greatest(m.due_at, now()) else now() end,
     expires_at = case
       when event = 'approved' and m.expires_at > now() then m.expires_at
@@ -36,7 +37,8 @@ begin
         where id = any (ids) and m.state = 'blocked' and m.released_at is null and d.hold is not null
       );
       perform release(array(select unnest(ids) except select unnest(unread)), '{held,blocked}', actor, 'approved', remark);
-      update messages set released_at = now(), expires_at = greatest(expires_at, now() + default_lifetime('sms'))
+      perform waive_block(unread);
+      update messages set expires_at = greatest(expires_at, now() + default_lifetime('sms'))
       where id = any (unread);
       perform move(array[id], '{blocked}', 'held', hold, actor, 'unblocked') from drafts where id = any (unread);
 

@@ -271,6 +271,7 @@ begin
   return null;
 end $$;
 
+-- No trigger here runs before a row's update: its mere presence would make Postgres lock each row a second time.
 create trigger check_change after update of fates, attempt on messages for each row execute function check_change();
 
 -- Notifications only shorten waits: relays and watchdogs also poll.
