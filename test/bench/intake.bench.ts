@@ -48,7 +48,8 @@ test.for(tables)("intake and drain: $title", { timeout: 1_800_000 }, async ({ ti
   let next = 2_000_000;
   await outbox.enqueue(workloads.plain, backlog, next);
   next += backlog;
-  const drafts = (count) => Array.from({ length: count }, () => workloads.plain(next++));
+  const drafts = (count) =>
+    Array.from({ length: count }, (_, index) => workloads[index % 2 ? "keyed" : "plain"](next++));
   const api = await outbox.start("api");
   const singly = (count) => postsPerSecond(api.url, outbox.agent.token, "/v1/messages", drafts(count), 64, 201);
   const batched = async (count) => {

@@ -33,5 +33,7 @@ export const workloads = {
     };
   },
 
+  keyed: (n) => ({ ...workloads.plain(n), key: `order-${n}` }),
+
   texts: (n) => ({ to: `+1202${2_000_000 + n}`, text: `Order ${n} arrives today between two and four.` }),
 };

@@ -45,10 +45,11 @@ end $$;
 create function is_new_to(agent integer, people text[]) returns boolean language plpgsql stable as $$
 begin
   return exists (
-    select from unnest(people) as person where not exists (
-      select from addressees s join messages m on m.id = s.message_id
-      where s.address = person and m.agent_id = agent and m.fates[s.position] in ('sent', 'delivered')
-    )
+    select from unnest(people) as person where (
+      select s.message_id from addressees s where s.address = person and (
+        select agent_id = agent and fates[s.position] in ('sent', 'delivered') from messages where id = s.message_id
+      ) limit 1
+    ) is null
   );
 end $$;
 

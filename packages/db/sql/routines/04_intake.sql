@@ -1,5 +1,11 @@
 -- SQL's door. A draft commits with the agent's own transaction, as written, and a relay admits it afterwards.
 
+-- Equality that no index can serve. A plan that was made for a small table might otherwise look for a key or a
+-- fingerprint among all the agent's drafts, and be kept while the table grows.
+create function is_by(author integer, agent integer) returns boolean language sql immutable as $$
+  select author - agent = 0
+$$;
+
 create function is_repeatable(created_at timestamptz, fates state[]) returns boolean language sql stable as $$
   select created_at > now() - interval '22 hours' and not fates <@ '{dead,cancelled,bounced}'
 $$;
@@ -63,7 +69,7 @@ begin
 
   if given_key is null then
     select d.id into message from drafts d join messages m using (id)
-    where d.agent_id = agent.id and d.raw_fingerprint = content and is_repeatable(d.created_at, m.fates) limit 1;
+    where is_by(d.agent_id, agent.id) and d.raw_fingerprint = content and is_repeatable(d.created_at, m.fates) limit 1;
   else
     perform pg_advisory_xact_lock_shared(key_lock(agent.id, given_key));
   end if;
@@ -71,7 +77,7 @@ begin
     insert into drafts (id, agent_id, key, raw_fingerprint, channel, kind, recipients, envelope, body, body_bytes)
     select new_id(), agent.id, given_key, content, guessed, 'general', array[addressed],
             json_build_object('to', json_build_array(json_build_object('address', addressed))), '{}', 2
-    where not exists (select from drafts where agent_id = agent.id and key = forgotten_key(given_key))
+    where not exists (select from drafts where is_by(agent_id, agent.id) and key = forgotten_key(given_key))
     on conflict (key, agent_id) where key is not null do nothing returning id into message;
     if found then
       insert into messages (id, agent_id, priority, fates, due_at, expires_at)
@@ -81,7 +87,7 @@ begin
       return message;
     end if;
     select id, raw_fingerprint is not distinct from content or says_the_same(draft, coalesce(people, recipients), envelope, body)
-    into message, same_content from drafts where agent_id = agent.id and key in (given_key, forgotten_key(given_key));
+    into message, same_content from drafts where is_by(agent_id, agent.id) and key in (given_key, forgotten_key(given_key));
     if not same_content then
       raise unique_violation using message = format('This key already belongs to message %s, which has other content.', message),
         hint = 'To repeat that message, send the same content. For a new message, use a new key.';
@@ -95,11 +101,10 @@ end $$;
 -- The oldest drafts, up to a number and roughly a size.
 create function read_intake(most integer, most_bytes integer)
 returns table (place bigint, id uuid, agent_id integer, raw jsonb) language sql stable security definer as $$
-  select i.position, m.id, m.agent_id, i.raw
+  select i.position, i.message_id, (select m.agent_id from messages m where m.id = i.message_id), i.raw
   from (
     select *, sum(bytes) over (order by position) - bytes as before from (select * from intake order by position limit most) as oldest
   ) as i
-  join messages m on m.id = i.message_id
   where i.before < most_bytes order by i.position
 $$;
 
@@ -117,7 +122,7 @@ begin
     from intake i where d.id = one.id and i.message_id = one.id and one.fate = 'dead';
     perform move(array[one.id], '{draft}', one.fate, one.why, actor, 'refused');
   end loop;
-  delete from intake i using messages m where i.position = any (places) and m.id = i.message_id and m.state <> 'draft';
+  delete from intake i where position = any (places) and (select state from messages where id = i.message_id) <> 'draft';
   get diagnostics closed = row_count;
   return closed;
 end $$;

@@ -17,12 +17,12 @@ begin
       select from intake i where i.message_id = d.id and says_the_same(i.raw, draft.people, draft.envelope, draft.body)
         and draft.account is null and draft.send_at is null
     )) into id, same_content
-    from drafts d where d.agent_id = draft.agent_id and d.key in (draft.key, forgotten_key(draft.key));
+    from drafts d where is_by(d.agent_id, draft.agent_id) and d.key in (draft.key, forgotten_key(draft.key));
   end if;
   if id is null and (draft.key is null or draft.key_is_generated) then
     select d.id, true into id, same_content
     from drafts d join messages m on m.id = d.id
-    where d.agent_id = draft.agent_id and d.fingerprint = draft.fingerprint and is_repeatable(d.created_at, m.fates)
+    where is_by(d.agent_id, draft.agent_id) and d.fingerprint = draft.fingerprint and is_repeatable(d.created_at, m.fates)
     order by d.created_at desc limit 1;
   end if;
 end $$;

@@ -33,8 +33,9 @@ begin
     when 'approve' then
       -- Releasing a block is no approval of a hold that the block has hidden.
       unread := array(
-        select id from messages m join drafts d using (id)
-        where id = any (ids) and m.state = 'blocked' and m.released_at is null and d.hold is not null
+        select id from unnest(ids) as chosen (id)
+        where (select state = 'blocked' and released_at is null from messages m where m.id = chosen.id)
+          and (select hold from drafts d where d.id = chosen.id) is not null
       );
       perform release(array(select unnest(ids) except select unnest(unread)), '{held,blocked}', actor, 'approved', remark);
       perform waive_block(unread);

@@ -136,8 +136,8 @@ alter table drafts set (autovacuum_vacuum_scale_factor = 0.02);
 -- Large bodies are mostly base64, which is slow to compress and gains little.
 alter table drafts alter body set storage external;
 create unique index on drafts (key, agent_id) where key is not null;
-create index on drafts (agent_id, fingerprint, created_at);
-create index on drafts (agent_id, raw_fingerprint) where raw_fingerprint is not null;
+create index on drafts (fingerprint, created_at);
+create index on drafts (raw_fingerprint) where raw_fingerprint is not null;
 create index on drafts (agent_id, id);
 
 create table addressees (
