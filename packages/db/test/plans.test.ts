@@ -50,7 +50,10 @@ test.for(["none", "gathered"])(
       "a recipient's history": (tx) => db.readRecipient(tx, agent, "new1@example.com"),
     };
     const rowsRead = (tx) => tx`
-    select relname, pg_stat_get_xact_tuples_returned(oid)::integer as rows
+    select relname, case relkind
+      -- Of an index, only the live rows: how soon dead entries go depends on other tests' transactions.
+      when 'i' then pg_stat_get_xact_tuples_fetched(oid) else pg_stat_get_xact_tuples_returned(oid)
+    end::integer as rows
     from pg_class where relnamespace = 'outbox'::regnamespace order by 1`;
     /** The tables and indexes of which the step read most. */
     const costOf = (step) =>
