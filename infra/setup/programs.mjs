@@ -34,6 +34,9 @@ export const programs = {
     brew: "redis",
   },
   chromium: { title: "Chromium", executable: "chromium", debian: "chromium", brew: "chromium" },
+  // The docs' examples, which the tests run, use these two.
+  curl: { title: "curl", executable: "curl", debian: "curl", brew: "curl" },
+  python: { title: "Python", executable: "python3", debian: "python3", brew: "python" },
   pgbouncer: {
     title: "PgBouncer",
     executable: "pgbouncer",

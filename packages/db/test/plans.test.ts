@@ -83,8 +83,6 @@ test.for(["none", "gathered"])(
     );
     await owner`update outbox.messages set cleared_until = '-infinity'`;
     for (const [name, step] of Object.entries(steps)) {
-      // The first run also steps over what has died in the indexes, once.
-      await costOf(step);
       expect.soft(await costOf(step), name).toEqual([]);
     }
   },

@@ -24,7 +24,7 @@ function actionsFor(state: ReviewFacts["state"], cause: string): string[] {
 export function reviewChecks({ reviews }: Facts): Check[] {
   return reviews.length > 0
     ? reviews.map(causeCheck)
-    : [{ id: "review", status: "ok", title: "Nothing waits for review" }];
+    : [{ id: "review", status: "ok", title: "Nothing is dead, bounced or unconfirmed" }];
 }
 
 function causeCheck({ state, code: cause, since, total, members, memberTimes, agents, latest }: ReviewFacts): Check {
