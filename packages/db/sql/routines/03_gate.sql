@@ -25,12 +25,6 @@ $$;
 -- a copy or be about to get one, so one who certainly has none gives it back without a write.
 create function gate_objection(people text[], rule kinds, self uuid) returns jsonb language plpgsql stable as $$
 begin
-  if not exists (
-    select from addressees
-    where address = any (people) and slot_at > now() - greatest(rule.per, (select per from overall_cap))
-  ) then
-    return null;
-  end if;
   return (
     select reason('rate_gate', format(
       '%s may get %s %s in %s, and has had %s. The gate reopens at %s.',

@@ -4,13 +4,10 @@ create function address_hash(person text) returns bytea language sql stable as $
   select sha256(convert_to(person, 'UTF8'))
 $$;
 
-create function suppression_objection(people text[]) returns jsonb language plpgsql stable as $$
-begin
-  return (
-    select reason('suppressed', format('%s is suppressed: %s', person, s.reason ->> 'message'))
-    from unnest(people) as person join suppressions s on s.address_hash = address_hash(person) limit 1
-  );
-end $$;
+create function suppression_objection(people text[]) returns setof jsonb language sql stable as $$
+  select reason('suppressed', format('%s is suppressed: %s', person, s.reason ->> 'message'))
+  from unnest(people) as person join suppressions s on s.address_hash = address_hash(person) limit 1
+$$;
 
 -- The first reason is kept.
 create function suppress(person text, why jsonb, actor text) returns void language plpgsql security definer as $$
@@ -32,7 +29,7 @@ end $$;
 create function describe_recipient(person text, agent integer) returns json language sql stable security definer as $$
   select json_build_object(
     'address', person,
-    'suppressed', suppression_objection(array[person]) is not null,
+    'suppressed', exists (select from suppression_objection(array[person])),
     'messages', array(
       select json_strip_nulls(json_build_object(
         'id', m.id, 'kind', d.kind, 'state', m.fates[s.position], 'createdAt', iso(d.created_at),

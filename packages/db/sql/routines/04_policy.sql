@@ -2,14 +2,18 @@
 
 -- The first rule that forbids a message to these people. Suppression cannot be waived.
 -- `kind` is as the agent wrote it, whichever rule of the gate it counts under.
+-- It gives one row. Postgres inlines a function that returns a set, so a batch starts no query for each draft.
 create function objection(
   people text[], allow text[], abroad boolean, kind text, banned text[], rule kinds, self uuid, waived text[]
-) returns jsonb language sql stable as $$
+) returns setof jsonb language sql stable as $$
   select coalesce(
-    suppression_objection(people),
+    (select * from suppression_objection(people)),
     case when kind = any (banned) and 'forbidden_kind' <> all (waived) then decision_objection(kind) end,
     case when 'recipient_not_allowed' <> all (waived) then allowance_objection(people, allow, abroad) end,
-    case when 'rate_gate' <> all (waived) then gate_objection(people, rule, self) end
+    case when 'rate_gate' <> all (waived) and exists (
+      select from addressees
+      where address = any (people) and slot_at > now() - greatest(rule.per, (select per from overall_cap))
+    ) then gate_objection(people, rule, self) end
   )
 $$;
 
@@ -22,20 +26,15 @@ begin
 end $$;
 
 -- What stops a message even at its hand-off. An operator's release outranks an earlier revocation.
-create view forbidden as
-select * from (
-  select m.id, case
-    when a.revoked_at > coalesce(m.released_at, '-infinity') then
-      reason('agent_revoked', 'The agent was revoked before this was sent.')
-    when exists (
-      select from drafts d, unnest(coalesce(d.people, d.recipients)) as person, suppressions s
-      where d.id = m.id and s.address_hash = address_hash(person)
-    ) then
-      suppression_objection(people_in(m.id, m.fates, '{queued,retrying,sending}'))
-  end as why
-  from messages m join agents a on a.id = m.agent_id
-) as judged
-where why is not null;
+create function last_objection(m messages) returns setof jsonb language sql stable as $$
+  select reason('agent_revoked', 'The agent was revoked before this was sent.')
+  from agents where id = m.agent_id and revoked_at > coalesce(m.released_at, '-infinity')
+  union all
+  select why
+  from drafts d, unnest(coalesce(d.people, d.recipients)) with ordinality as recipient (person, i), suppression_objection(array[person]) as why
+  where d.id = m.id and m.fates[i] in ('queued', 'retrying', 'sending')
+  limit 1
+$$;
 
 -- Asks policy again about a due message that the caller has locked, and blocks it if the answer is no.
 create function screen(message uuid, actor text) returns void language plpgsql as $$
@@ -56,9 +55,9 @@ begin
       and coalesce(slot_at, '-infinity') <= now() - least((m.rule).per, (select per from overall_cap))
   );
   why := coalesce(
-    (select f.why from forbidden f where f.id = message),
-    objection(waiting, m.allow, m.abroad, m.kind, forbidden_kinds(), m.rule, message,
-              m.waived || case when holds_slots then '{rate_gate}'::text[] end)
+    (select objected from messages, last_objection(messages) as objected where id = message),
+    (select * from objection(waiting, m.allow, m.abroad, m.kind, forbidden_kinds(), m.rule, message,
+                             m.waived || case when holds_slots then '{rate_gate}'::text[] end))
   );
   if why is not null then
     perform move(array[message], '{queued,retrying}', 'blocked', reason(why ->> 'code', why ->> 'message'), actor, 'blocked');
@@ -89,7 +88,7 @@ declare
   suppressed jsonb;
 begin
   for m in select * from messages where id = any (ids) loop
-    suppressed := suppression_objection(people_in(m.id, m.fates, '{blocked}'));
+    suppressed := (select * from suppression_objection(people_in(m.id, m.fates, '{blocked}')));
     if m.account_id = 0 or exists (select from drafts where id = m.id and erased_at is not null) then
       perform refuse('wrong_state', 'There is nothing to send: the draft was not valid, or its content has been erased.',
         format('Have the agent draft it again, and close this one: outbox discard %s', m.id));

@@ -10,21 +10,25 @@ create type submission as (
 );
 
 -- The earlier message that a draft repeats: by its key, or if its author gave none, by its content.
-create function repeated_by(draft record, out id uuid, out same_content boolean) language plpgsql stable as $$
+create function repeated_by(author integer, given_key text, key_is_generated boolean, content bytea)
+returns table (id uuid, fingerprint bytea) language sql stable as $$
+  select id, fingerprint from drafts
+  where given_key is not null and is_by(agent_id, author) and key in (given_key, forgotten_key(given_key))
+  union all (
+    select id, fingerprint from drafts d join messages m using (id)
+    where (given_key is null or key_is_generated)
+      and is_by(d.agent_id, author) and d.fingerprint = content and is_repeatable(d.created_at, m.fates)
+    order by d.created_at desc
+  )
+  limit 1
+$$;
+
+-- For an earlier draft that came through SQL, and has no fingerprint until it is admitted.
+create function repeats_intake(draft record, earlier uuid) returns boolean language plpgsql stable as $$
 begin
-  if draft.key is not null then
-    select d.id, coalesce(d.fingerprint = draft.fingerprint, d.id is not distinct from draft.stored or exists (
-      select from intake i where i.message_id = d.id and says_the_same(i.raw, draft.people, draft.envelope, draft.body)
-        and draft.account is null and draft.send_at is null
-    )) into id, same_content
-    from drafts d where is_by(d.agent_id, draft.agent_id) and d.key in (draft.key, forgotten_key(draft.key));
-  end if;
-  if id is null and (draft.key is null or draft.key_is_generated) then
-    select d.id, true into id, same_content
-    from drafts d join messages m on m.id = d.id
-    where is_by(d.agent_id, draft.agent_id) and d.fingerprint = draft.fingerprint and is_repeatable(d.created_at, m.fates)
-    order by d.created_at desc limit 1;
-  end if;
+  return draft.account is null and draft.send_at is null and exists (
+    select from intake where message_id = earlier and says_the_same(raw, draft.people, draft.envelope, draft.body)
+  );
 end $$;
 
 -- The named account. Unnamed, it is `default` or the channel's only account, and never a guess among several.
@@ -54,7 +58,10 @@ begin
   return query
   with identified as materialized (
     select s.*, a as agent, rule, account.id as account_id, is_abroad(s.region, account.region) as abroad,
-      earlier.same_content, coalesce(earlier.id, s.stored) as known_id, reopened.id as reopened_id,
+      case when earlier.id is not null then
+        coalesce(earlier.fingerprint = s.fingerprint, earlier.id is not distinct from s.stored or repeats_intake(s, earlier.id))
+      end as same_content,
+      coalesce(earlier.id, s.stored) as known_id, reopened.id as reopened_id,
       reopened.hold as earlier_hold, reopened.released_at is not null as approved,
       greatest(coalesce(reopened.waiting_since, now()), s.send_at) as due_at,
       (select f from jsonb_array_elements(s.faults) as f where f ->> 'check' <> all (a.waived_checks) limit 1) as fault,
@@ -62,7 +69,7 @@ begin
     from unnest(round) with ordinality as s
     join agents a on a.id = s.agent_id
     cross join rule_for(s.kind, a.granted_kinds, s.channel, s.envelope) as rule
-    cross join repeated_by(s) as earlier
+    left join repeated_by(s.agent_id, s.key, s.key_is_generated, s.fingerprint) as earlier on true
     left join account_for(s.channel, s.account) as account on true
     -- A blocked message gets another try, and a stored draft its first.
     left join lateral (
@@ -88,10 +95,10 @@ begin
     from identified
   ), screened as materialized (
     -- A held or scheduled message meets the gate when it becomes due.
-    select *, coalesce(reopened_id, new_id()) as id, case when refusal is null then objection(
+    select *, coalesce(reopened_id, new_id()) as id, case when refusal is null then (select * from objection(
       people, (agent).allow, abroad, kind, banned, rule, reopened_id,
       case when held_for is null and due_at <= now() then '{}'::text[] else '{rate_gate}' end
-    ) end as objected,
+    )) end as objected,
     case channel when 'email' then (agent).daily_mails else (agent).daily_texts end as daily_limit
     from checked
   ), counted as materialized (

@@ -14,7 +14,7 @@ begin
       and cardinality(array_positions(m.fates, 'sending')) = mark.recipients
       and m.expires_at > now()
       and not (any_pause and is_paused(m.account_id, m.agent_id))
-      and not exists (select from forbidden f where f.id = m.id)
+      and not exists (select from last_objection(m))
     returning mark.position, m.account_id
   ), counted as (
     -- The margin covers the time between the mark and the provider's own count.
@@ -31,8 +31,13 @@ create type report as (
   tried boolean, failed boolean, delay_ms double precision
 );
 
+create type acceptance as (message_id uuid, attempt integer, receipt jsonb);
+
 -- A failure counts only for the open attempt. An acceptance counts whenever it comes. Repeating a report changes nothing.
 create function settle(ids uuid[], reports json, actor text) returns void language plpgsql as $$
+declare
+  stamp jsonb := stamped('{}');
+  to_follow acceptance[];
 begin
   with settled as (
     update messages m set
@@ -46,7 +51,7 @@ begin
         ) as verdict (applies)
       ),
       receipt = case
-        when r.receipt is not null and coalesce(m.receipt ->> 'provider', 'operator') = 'operator' then stamped(r.receipt)
+        when r.receipt is not null and coalesce(m.receipt ->> 'provider', 'operator') = 'operator' then r.receipt || stamp
         else m.receipt
       end,
       accepted_attempt = case when r.receipt is null then m.accepted_attempt else r.attempt end,
@@ -64,9 +69,16 @@ begin
       and (m.open_attempt = r.attempt and (m.state = 'sending' or r.event <> 'unanswered')
            or r.receipt is not null and m.accepted_attempt is distinct from r.attempt)
     returning m.id, r.event, m.state, r.attempt, r.reason, r.receipt
+  ), logged as (
+    insert into history (message_id, actor, event, state, attempt, reason, receipt)
+    select id, actor, event, state, attempt, reason, receipt || stamp from settled
   )
-  insert into history (message_id, actor, event, state, attempt, reason, receipt)
-  select id, actor, event, state, attempt, reason, stamped(receipt) from settled;
+  -- Our Message-ID holds the message's id, so an ordinary mail needs no following.
+  select array_agg((id, attempt, receipt || stamp)::acceptance) into to_follow from settled
+  where strpos(receipt ->> 'id', id::text) = 0;
+  if to_follow is not null then
+    perform follow_acceptances(to_follow);
+  end if;
 end $$;
 
 -- One commit for the outcomes and marks of many concurrent sends.

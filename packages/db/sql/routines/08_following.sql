@@ -12,36 +12,47 @@ create function suppress_recipient(message uuid, place integer, why jsonb, actor
   where d.id = message
 $$;
 
-create function follow_attempt() returns trigger language plpgsql security definer as $$
+-- For attempts that the provider knows by an id of its own.
+create function follow_acceptances(entries acceptance[]) returns void language plpgsql as $$
 declare
-  m messages := (select messages from messages where id = new.message_id);
-  is_text boolean := new.receipt ->> 'provider' = 'twilio';
+  resent record;
+begin
+  for resent in
+    with accepted as (
+      select e.message_id, e.attempt, e.receipt, e.receipt ->> 'provider' = 'twilio' as is_text, m.*
+      from unnest(entries) as e, lateral (
+        select account_id, handed_off_at, state = 'sent' and attempt = e.attempt and receipt ->> 'id' <> e.receipt ->> 'id' as is_outdated
+        from messages where id = e.message_id offset 0
+      ) as m
+    ), followed as (
+      insert into follow_ups as f (message_id, attempt, account_id, handed_off_at, provider_id, check_at)
+      select message_id, attempt, account_id, coalesce(handed_off_at, now()),
+             case when is_text then receipt ->> 'id' else local_part(receipt ->> 'id') end, case when is_text then now() end
+      from accepted
+      on conflict (message_id, attempt) do update set provider_id = excluded.provider_id, check_at = excluded.check_at
+      where f.provider_id is null
+    )
+    select message_id, receipt from accepted where is_text and is_outdated
+  loop
+    -- After a retry, the receipt must be that of the text which is now on its way.
+    update messages set receipt = resent.receipt where id = resent.message_id;
+  end loop;
+end $$;
+
+create function follow_failure() returns trigger language plpgsql security definer as $$
 begin
   if new.reason ->> 'code' = 'opted_out' then
-    perform suppress_recipient(m.id, 1, new.reason, new.actor);
-  elsif new.event = 'accepted' or new.state = 'unconfirmed' and new.event <> 'refused' then
-    insert into follow_ups as f (message_id, attempt, account_id, handed_off_at, provider_id, check_at)
-    values (
-      m.id, new.attempt, m.account_id, coalesce(m.handed_off_at, now()),
-      case when is_text then new.receipt ->> 'id' else local_part(new.receipt ->> 'id') end,
-      case when is_text or new.receipt is null then now() end
-    )
-    on conflict (message_id, attempt) do update set provider_id = excluded.provider_id, check_at = excluded.check_at
-    where f.provider_id is null and excluded.provider_id is not null;
-    -- After a retry, the receipt must be that of the text which is now on its way.
-    if is_text and m.state = 'sent' and m.attempt = new.attempt and m.receipt ->> 'id' <> new.receipt ->> 'id' then
-      update messages set receipt = new.receipt where id = m.id;
-    end if;
+    perform suppress_recipient(new.message_id, 1, new.reason, new.actor);
+  elsif new.state = 'unconfirmed' and new.event <> 'refused' then
+    insert into follow_ups (message_id, attempt, account_id, handed_off_at, check_at)
+    select id, new.attempt, account_id, coalesce(handed_off_at, now()), now() from messages where id = new.message_id
+    on conflict do nothing;
   end if;
   return null;
 end $$;
 
--- Our Message-ID holds the message's id, so an ordinary mail does not fire this.
-create trigger follow_attempt after insert on history for each row
-  when (case new.event
-    when 'accepted' then strpos(new.receipt ->> 'id', new.message_id::text) = 0
-    else new.event in ('unanswered', 'recovered', 'refused')
-  end) execute function follow_attempt();
+create trigger follow_failure after insert on history for each row
+  when (new.event in ('unanswered', 'recovered', 'refused')) execute function follow_failure();
 
 create function account_id(channel text, name text) returns integer language sql stable security definer as $$
   select id from accounts a where a.channel = $1::channel and a.name = $2
