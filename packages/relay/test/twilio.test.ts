@@ -1,5 +1,7 @@
 import { once } from "node:events";
 import { createServer } from "node:https";
+import { createServer as createTcpServer } from "node:net";
+import { text as textOf } from "node:stream/consumers";
 import { setImmediate } from "node:timers/promises";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { checkpoint } from "../../../test/support/stack.ts";
@@ -114,6 +116,57 @@ test.for([
   await setImmediate();
   await twilio.close();
   expect(twilio.received.count).toBe(1);
+});
+
+test("a mark that comes too late for its text does not let the next one out", async () => {
+  const { twilio, send, handOff } = await twilioLink();
+  const [late, next] = [checkpoint(), checkpoint()];
+  handOff.mockImplementationOnce(late.wait).mockImplementationOnce(next.wait);
+  const timeOut = controlClock();
+  const first = send();
+  await late.reached;
+  timeOut();
+  expect(gist(await first)).toBe("withheld");
+  const second = send(["+12025550104"]);
+  await next.reached;
+  late.open(true);
+  await setImmediate();
+  next.open(false);
+  expect([gist(await second), gist(await send(["+12025550105"]))]).toEqual(["withheld", "accepted"]);
+  expect(twilio.received.all).toMatchObject([{ to: "+12025550105" }]);
+});
+
+/** A server that is no Twilio. `ended` gives all that it was sent, once the link has hung up. */
+async function strangeServer(protocol) {
+  const server = createTcpServer().listen(0, "127.0.0.1");
+  onTestFinished(() => void server.close());
+  await once(server, "listening");
+  const connected = once(server, "connection").then(([socket]) => socket);
+  const link = await twilioLink({ TWILIO_API_URL: `${protocol}://127.0.0.1:${server.address().port}` });
+  return { ...link, connected, ended: connected.then(textOf) };
+}
+
+test("an answer that comes before the request is no receipt", async () => {
+  const { send, handOff, connected, ended } = await strangeServer("http");
+  const mark = checkpoint();
+  handOff.mockImplementation(mark.wait);
+  const sending = send();
+  await mark.reached;
+  const body = JSON.stringify({ sid: "SM".padEnd(34, "a") });
+  (await connected).write(`HTTP/1.1 201 Created\r\ncontent-length: ${body.length}\r\n\r\n${body}`);
+  expect(gist(await sending)).toBe("account: connection_failed");
+  mark.open(true);
+  expect(await ended).toBe("");
+});
+
+test("a handshake that never ends is given up, with its socket", async () => {
+  const { send, handOff, connected, ended } = await strangeServer("https");
+  const timeOut = controlClock();
+  const sending = send();
+  await connected;
+  timeOut();
+  expect([gist(await sending), handOff.mock.calls]).toEqual(["account: connection_failed", []]);
+  await ended;
 });
 
 test("a withdrawal after the hand-off lets that text finish, and withholds the next", async () => {

@@ -1,7 +1,6 @@
-import http from "node:http";
-import https from "node:https";
+import type { Socket } from "node:net";
 import { stringify } from "node:querystring";
-import { text } from "node:stream/consumers";
+import { buildConnector, Client, type Dispatcher } from "undici";
 import type { HandOff } from "../provider.ts";
 
 /** What the SDK passes to its HTTP client. */
@@ -17,8 +16,10 @@ interface SdkRequest {
 interface SdkResponse {
   statusCode: number;
   body: string;
-  headers: http.IncomingHttpHeaders;
 }
+
+/** An idle socket is retired early: if the server closed it just as we wrote, a safe failure would become doubt. */
+const idleMs = 2000;
 
 /**
  * The SDK's HTTP client, replaced by one that connects first, then commits the hand-off mark, and only then writes.
@@ -29,77 +30,50 @@ export class GatedHttp {
   phase: "connecting" | "marking" | "withheld" | "handed off" = "connecting";
   #handOff: HandOff = async () => false;
   #withdrawn = false;
-  readonly #origin: URL;
+  readonly #origin: string;
   readonly #timeoutMs: number;
-  readonly #transport: typeof http | typeof https;
-  readonly #agent: http.Agent;
-  #request?: http.ClientRequest;
+  #client?: Client;
+  #socket?: Socket;
 
   constructor(origin: string, timeoutMs: number) {
-    this.#origin = new URL(origin);
+    this.#origin = origin;
     this.#timeoutMs = timeoutMs;
-    this.#transport = this.#origin.protocol === "https:" ? https : http;
-    // An idle socket is retired early: if the server closed it just as we wrote, a safe failure would become doubt.
-    this.#agent = new this.#transport.Agent({
-      keepAlive: true,
-      maxSockets: 1,
-      timeout: 2000,
-      rejectUnauthorized: true,
-    });
   }
 
   /** Comes before each call of the SDK, which may fail before it makes a request. */
   begin(handOff: HandOff): void {
     this.#handOff = handOff;
-    this.#request = undefined;
     this.phase = this.#withdrawn ? "withheld" : "connecting";
   }
 
-  request({ method, uri, username, password, headers, data }: SdkRequest): Promise<SdkResponse> {
-    if (this.#withdrawn) return Promise.reject(new Error("The request was withheld."));
-    // Only the path is the SDK's: it would rewrite the host by TWILIO_EDGE and TWILIO_REGION.
-    const url = new URL(new URL(uri).pathname, this.#origin);
-    const request = this.#transport.request(url, {
-      method,
-      headers,
-      agent: this.#agent,
-      auth: `${username}:${password}`,
-    });
-    this.#request = request;
+  async request({ method, uri, username, password, headers, data }: SdkRequest): Promise<SdkResponse> {
+    if (this.#withdrawn) throw new Error("The request was withheld.");
+    const client = this.#client ?? this.#open();
+    const form = stringify(data);
     const silence = setTimeout(() => {
       // If it is our database that is slow, that should not count against the account.
       if (this.phase === "marking") this.#withhold();
-      else request.destroy(new Error("Twilio gave no answer in time."));
+      else this.close(new Error("Twilio gave no answer in time."));
     }, this.#timeoutMs);
-
-    const writeIfMarked = async (): Promise<void> => {
-      this.phase = "marking";
-      const marked = await this.#handOff();
-      if (request.destroyed || this.#request !== request) return;
-      if (!marked || !request.socket?.writable) return this.#withhold();
-      this.phase = "handed off";
-      silence.refresh();
-      request.end(stringify(data));
-    };
-    request.once("socket", (socket) => {
-      if (request.reusedSocket) void writeIfMarked();
-      else socket.once(this.#transport === https ? "secureConnect" : "connect", writeIfMarked);
-    });
-
-    return new Promise<SdkResponse>((resolve, reject) => {
-      request.on("error", reject);
-      request.once("response", (response) => {
-        if (this.phase !== "handed off") {
-          reject(new Error("The server answered before it was asked."));
-          request.destroy();
-          return;
-        }
-        text(response).then(
-          (body) => resolve({ statusCode: response.statusCode ?? 0, body, headers: response.headers }),
-          reject,
-        );
+    try {
+      return await this.#exchange(client, {
+        method: method.toUpperCase() as Dispatcher.HttpMethod,
+        // Only the path is the SDK's: it would rewrite the host by TWILIO_EDGE and TWILIO_REGION.
+        path: new URL(uri).pathname,
+        headers: {
+          ...headers,
+          authorization: `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`,
+          "content-length": String(form.length),
+        },
+        // undici's docs allow an async iterable here, though its types do not.
+        body: this.#gatedBody(client, form, silence) as never,
       });
-    }).finally(() => clearTimeout(silence));
+    } catch (error) {
+      this.close();
+      throw error;
+    } finally {
+      clearTimeout(silence);
+    }
   }
 
   withdraw(): void {
@@ -107,12 +81,60 @@ export class GatedHttp {
     if (this.phase !== "handed off") this.#withhold();
   }
 
-  close(): void {
-    this.#agent.destroy();
+  /** Fails the request that is under way. A later one gets a new client, which a late mark cannot reach. */
+  close(error = new Error("The connection was closed.")): void {
+    void this.#client?.destroy(error);
+    // undici would leave a socket that is still connecting.
+    this.#socket?.destroy(error);
+    this.#client = undefined;
+  }
+
+  #open(): Client {
+    // undici's own timeouts are off, since one timer covers the whole request.
+    const connect = buildConnector({ rejectUnauthorized: true, timeout: 0 });
+    this.#client = new Client(this.#origin, {
+      keepAliveTimeout: idleMs,
+      keepAliveMaxTimeout: idleMs,
+      headersTimeout: 0,
+      bodyTimeout: 0,
+      connect: (options, done) => {
+        this.#socket = connect(options, done) as unknown as Socket;
+      },
+    });
+    return this.#client;
+  }
+
+  /** undici first reads it once it is connected, and writes nothing before the first piece. */
+  async *#gatedBody(client: Client, form: string, silence: NodeJS.Timeout): AsyncGenerator<string> {
+    this.phase = "marking";
+    const marked = await this.#handOff();
+    if (this.#client === client && !(marked && this.#socket?.writable)) this.#withhold();
+    if (this.#client !== client) throw new Error("The request was withheld.");
+    this.phase = "handed off";
+    silence.refresh();
+    yield form;
+  }
+
+  #exchange(client: Client, request: Dispatcher.DispatchOptions): Promise<SdkResponse> {
+    const chunks: Buffer[] = [];
+    let statusCode = 0;
+    return new Promise((resolve, reject) => {
+      client.dispatch(request, {
+        onConnect: () => {},
+        onHeaders: (status) => {
+          if (this.phase !== "handed off") throw new Error("The server answered before it was asked.");
+          statusCode = status;
+          return true;
+        },
+        onData: (chunk) => chunks.push(chunk) > 0,
+        onComplete: () => resolve({ statusCode, body: Buffer.concat(chunks).toString() }),
+        onError: reject,
+      });
+    });
   }
 
   #withhold(): void {
     this.phase = "withheld";
-    this.#request?.destroy(new Error("The request was withheld."));
+    this.close(new Error("The request was withheld."));
   }
 }
