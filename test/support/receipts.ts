@@ -1,26 +1,24 @@
 import { startApi } from "@outbox/api";
-import { Environment } from "@outbox/core";
 import { runChecks } from "@outbox/core/health";
-import { readRelaySettings } from "@outbox/core/settings";
 import { readFacts } from "@outbox/db";
-import { startRelay } from "@outbox/relay";
 import { startSmtp, startTwilio } from "@outbox/sandbox";
 import { expect, onTestFinished } from "vitest";
 import { outboxDatabase, silentLog } from "./database.ts";
 import { finished, launchOutbox, scratchFolder } from "./processes.ts";
+import { relayInProcess } from "./relays.ts";
 import { standIn } from "./stack.ts";
 
 /** The API and a relay in this process, each with its own role, beside a Twilio that delivers only when told to. */
 export async function receiptStack(env = {}, twilioOptions = {}) {
   const outbox = await outboxDatabase();
   const [smtp, twilio] = await Promise.all([startSmtp(), startTwilio(twilioOptions)].map(standIn));
-  const options = async (service) => ({ databaseUrl: await outbox.login(service), sandbox: false, log: silentLog });
-  const api = await startApi({ host: "127.0.0.1", port: 0 }, await options("api"));
+  const options = { databaseUrl: await outbox.login("api"), sandbox: false, log: silentLog };
+  const api = await startApi({ host: "127.0.0.1", port: 0 }, options);
   onTestFinished(() => api.stop());
 
-  const relayOptions = await options("relay");
-  const start = async (more = {}) => {
-    const variables = {
+  const relayLogin = await outbox.login("relay");
+  const start = (more = {}) =>
+    relayInProcess(relayLogin, {
       SMTP_URL: smtp.url,
       SMTP_FROM: "support@example.com",
       TWILIO_API_URL: twilio.url,
@@ -30,16 +28,7 @@ export async function receiptStack(env = {}, twilioOptions = {}) {
       RELAY_POLL: "20ms",
       ...env,
       ...more,
-    };
-    const relay = await startRelay(readRelaySettings(new Environment(variables)), relayOptions);
-    let stopped;
-    const stop = () => {
-      stopped ??= relay.stop();
-      return stopped;
-    };
-    onTestFinished(stop);
-    return { stop };
-  };
+    });
   const request = (method, path, body, caller = outbox.operator) =>
     fetch(api.url + path, { method, headers: { authorization: `Bearer ${caller.token}` }, body: JSON.stringify(body) });
   const reaches = async (id, state) => {

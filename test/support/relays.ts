@@ -5,9 +5,13 @@ import { expect, onTestFinished } from "vitest";
 import { silentLog } from "./database.ts";
 
 /** A stack's relay in this process, which starts much sooner. It cannot be killed. */
-export async function relayHere(stack, env = {}) {
+export function relayHere(stack, env = {}) {
   const variables = { ...stack.settings.relay, RELAY_LEASE: "30s", ...env };
-  const options = { databaseUrl: new Secret(variables.DATABASE_URL), sandbox: false, log: silentLog };
+  return relayInProcess(new Secret(variables.DATABASE_URL), variables);
+}
+
+export async function relayInProcess(databaseUrl, variables) {
+  const options = { databaseUrl, sandbox: false, log: silentLog };
   const relay = await startRelay(readRelaySettings(new Environment(variables)), options);
   let stopped;
   const stop = () => {

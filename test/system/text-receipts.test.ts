@@ -1,4 +1,6 @@
 import { Secret } from "@outbox/core";
+import { runChecks } from "@outbox/core/health";
+import { readFacts } from "@outbox/db";
 import { expect, test, vi } from "vitest";
 import { pollTexts } from "../../packages/relay/src/chores/texts.ts";
 import { receiptStack } from "../support/receipts.ts";
@@ -139,7 +141,39 @@ test("a list that Twilio cannot give does not end the turn of polling", async ()
   expect(log.warn).toHaveBeenCalledTimes(4);
 
   stack.twilio.script = () => ({ kind: "rate-limit" });
-  await expect(pollTexts(context, account, id)).rejects.toMatchObject({ reason: { code: "rate_limited" } });
+  expect(await pollTexts(context, account, id)).toBe(false);
+});
+
+test("a key that may send and not read fails a check at once, until Twilio answers again", async () => {
+  const stack = await receiptStack();
+  const refusal = { kind: "error", status: 401, code: 20003, message: "Authenticate" };
+  stack.twilio.script = ({ step }) => (step === "fetch" ? refusal : undefined);
+  const { id } = await stack.send({ to: ana });
+  await expect
+    .poll(() => stack.check("statuses:sms/default"))
+    .toMatchObject({ status: "failing", quiet: false, title: expect.stringContaining("its login was refused") });
+
+  stack.twilio.advance(stack.textTo(ana), delivered);
+  stack.twilio.script = undefined;
+  await stack.reaches(id, "delivered");
+  await expect.poll(() => stack.check("statuses:sms/default")).toBeUndefined();
+});
+
+test("other trouble with statuses counts once it has lasted ten minutes, and until no text is left to ask about", async () => {
+  const stack = await receiptStack();
+  const { sql } = stack;
+  stack.twilio.script = ({ step }) => (step === "fetch" ? { kind: "server-error" } : undefined);
+  await stack.send({ to: ana });
+  await expect.poll(() => sql`select from outbox.failed_polls`).toHaveLength(1);
+  await sql`update outbox.follow_ups set check_at = null`;
+  const checkAfter = (first, latest) =>
+    sql.begin(async (tx) => {
+      await tx`update outbox.failed_polls set since = now() - ${first}::interval, latest_at = now() - ${latest}::interval`;
+      return runChecks(await readFacts(tx)).find(({ id }) => id === "statuses:sms/default")?.status;
+    });
+  expect(await checkAfter("50 minutes", "50 minutes")).toBeUndefined();
+  expect(await checkAfter("60 minutes", "50 minutes")).toBe("failing");
+  expect(await checkAfter("72 hours", "2 hours")).toBeUndefined();
 });
 
 test("a callback settles an unconfirmed text, although it came while no relay ran", async () => {

@@ -81,6 +81,8 @@ export interface ReceiptFacts {
   accountId: number;
   /** Null if it has none. */
   mailbox: { periodMs: number; readAt: string; trouble: Reason | null; troubleSince: string | null } | null;
+  /** Null while Twilio answers questions about its texts, or is asked none. */
+  failedPolls: { trouble: Reason; since: string; latestAt: string } | null;
   /** Since the last day on which there was none. */
   rejectedCallbacks: { total: number; since: string; latestAt: string } | null;
 }

@@ -4,7 +4,7 @@ import { explain } from "../reasons.ts";
 import { type AccountFacts, ageMs, type Facts, isFresh, type ReceiptFacts } from "./facts.ts";
 import { ago, code, count, quote, utc } from "./wording.ts";
 
-/** Reports keep, so a mailbox that is away for a few minutes loses nothing. */
+/** Reports and statuses keep, so an outage of a few minutes loses nothing. */
 const patienceMs = 600_000;
 
 /** The variable of a named account, as in IMAP_URL_BILLING. */
@@ -32,23 +32,60 @@ export function mailboxFix({ code: cause }: Reason, account: string): string {
 }
 
 /** For an account that a live relay serves. */
-export function receiptChecks(facts: Facts, { id, channel, name }: AccountFacts): Check[] {
+export function receiptChecks(facts: Facts, { id, channel, name, trouble }: AccountFacts): Check[] {
   const own = facts.receipts?.find(({ accountId }) => accountId === id);
   if (!own) return [];
   if (channel === "email") return [own.mailbox ? mailboxCheck(facts, name, own.mailbox) : bouncesNotRead(name)];
-  if (!own.rejectedCallbacks) return [];
-  const { total, since, latestAt } = own.rejectedCallbacks;
+  return [
+    ...(own.failedPolls ? pollingChecks(name, own.failedPolls, trouble) : []),
+    ...(own.rejectedCallbacks ? [callbacksCheck(name, own.rejectedCallbacks)] : []),
+  ];
+}
+
+function pollingChecks(
+  account: string,
+  { trouble, since, latestAt }: NonNullable<ReceiptFacts["failedPolls"]>,
+  restingFor: Reason | null,
+): Check[] {
+  // Not the time until now: after one lost answer, the next question may be an hour away.
+  if (isBrief(trouble, Date.parse(latestAt) - Date.parse(since))) return [];
+  const fix =
+    trouble.code === "login_refused"
+      ? "Correct the login. A restricted key must be allowed to read and list messages."
+      : explain(trouble.code).fix;
   return [
     {
-      id: `callbacks:sms/${name}`,
-      status: "ok",
-      advice: true,
-      title: `${count(total, "callback")} for ${code(`sms/${name}`)} rejected: the signature is wrong`,
-      found: `The latest came at ${utc(latestAt)}. Statuses still come by polling.`,
+      id: `statuses:sms/${account}`,
+      status: "failing",
+      title: `Twilio gives no statuses for ${code(`sms/${account}`)}: ${explain(trouble.code).summary}`,
+      expected: "Twilio says what became of each text.",
+      found: `${quote(trouble.message)} A text that fails to arrive may stay sent.`,
       since,
-      next: `Check that ${variableOf("TWILIO_AUTH_TOKEN", name)} is the primary token, and that OUTBOX_PUBLIC_URL is the same for every relay.`,
+      next: `${fix} To try it: ${code("outbox doctor")}`,
+      // The account's own alarm covers a cause that stops the sending too.
+      quiet: restingFor?.code === trouble.code,
     },
   ];
+}
+
+function callbacksCheck(
+  account: string,
+  { total, since, latestAt }: NonNullable<ReceiptFacts["rejectedCallbacks"]>,
+): Check {
+  return {
+    id: `callbacks:sms/${account}`,
+    status: "ok",
+    advice: true,
+    title: `${count(total, "callback")} for ${code(`sms/${account}`)} rejected: the signature is wrong`,
+    found: `The latest came at ${utc(latestAt)}. Statuses still come by polling.`,
+    since,
+    next: `Check that ${variableOf("TWILIO_AUTH_TOKEN", account)} is the primary token, and that OUTBOX_PUBLIC_URL is the same for every relay.`,
+  };
+}
+
+/** A refused login will not mend itself. */
+function isBrief(trouble: Reason, lastedMs: number): boolean {
+  return trouble.code !== "login_refused" && lastedMs < patienceMs;
 }
 
 function mailboxCheck(facts: Facts, account: string, mailbox: NonNullable<ReceiptFacts["mailbox"]>): Check {
@@ -65,7 +102,7 @@ function mailboxCheck(facts: Facts, account: string, mailbox: NonNullable<Receip
       found: `${quote(trouble.message)} Mail still goes out, and bounces wait.`,
       since: troubleSince,
       next: `${mailboxFix(trouble, account)} To try it: ${code("outbox doctor")}`,
-      quiet: trouble.code !== "login_refused" && ageMs(facts, troubleSince) < patienceMs,
+      quiet: isBrief(trouble, ageMs(facts, troubleSince)),
     };
   }
   if (isFresh(facts, readAt, Math.max(periodMs, patienceMs / 2))) {

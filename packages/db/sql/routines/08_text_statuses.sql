@@ -155,5 +155,17 @@ begin
   end if;
 end $$;
 
+-- The questions are at most an hour apart, so after two with no failure, none is left to ask.
+create function still_fails(polls failed_polls) returns boolean language sql stable as $$
+  select polls.latest_at > now() - interval '2 hours'
+$$;
+
+-- `why` is null if Twilio answered.
+create function record_polling(account integer, why jsonb) returns void language sql security definer as $$
+  delete from failed_polls where account_id = account and (why is null or not still_fails(failed_polls));
+  insert into failed_polls select account, why where why is not null
+  on conflict (account_id) do update set trouble = excluded.trouble, latest_at = now();
+$$;
+
 call allow('api', 'store_callback');
-call allow('relay', 'callback_token', 'claim_callbacks', 'close_callback', 'record_text_status', 'match_listed_text');
+call allow('relay', 'callback_token', 'claim_callbacks', 'close_callback', 'record_text_status', 'match_listed_text', 'record_polling');

@@ -1,3 +1,4 @@
+import type { Reason } from "@outbox/core";
 import type { TextStatus } from "@outbox/core/receipts";
 import type { ISql } from "postgres";
 import { interval, only } from "../connect.ts";
@@ -53,4 +54,9 @@ export async function matchListedText(
   await sql`
     select outbox_routines.match_listed_text(
       ${id}, ${attempt}, ${JSON.stringify(matches)}::text::jsonb, ${interval(marginMs)}, ${actor})`;
+}
+
+/** `trouble` is why none of a turn's questions was answered. */
+export async function recordPolling(sql: ISql, accountId: number, trouble?: Reason): Promise<void> {
+  await sql`select outbox_routines.record_polling(${accountId}, ${trouble ? JSON.stringify(trouble) : null}::text::jsonb)`;
 }

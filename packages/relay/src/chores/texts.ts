@@ -8,6 +8,7 @@ import {
   closeCallback,
   type FollowUp,
   matchListedText,
+  recordPolling,
   recordTextStatus,
 } from "@outbox/db/receipts";
 import type { RelayContext } from "../context.ts";
@@ -28,20 +29,23 @@ export async function pollTexts(context: RelayContext, account: TwilioAccount, a
   const { sql, actor, settings, log } = context;
   const twilio = new TwilioReader(account, settings.timeoutMs);
   const due = await claimFollowUps(sql, accountId, pollsAtOnce, settings.pollMs);
-  const ask = async (text: FollowUp): Promise<void> => {
-    if (!text.providerId) return searchList(context, account, twilio, text);
-    const status = readStatus((await twilio.fetch(text.providerId)) ?? {});
-    if (status) await recordTextStatus(sql, text, status, "poll", actor);
+  if (due.length === 0) return false;
+  const ask = async (text: FollowUp): Promise<AccountTrouble | undefined> => {
+    try {
+      if (text.providerId) {
+        const status = readStatus((await twilio.fetch(text.providerId)) ?? {});
+        if (status) await recordTextStatus(sql, text, status, "poll", actor);
+      } else await searchList(context, account, twilio, text);
+    } catch (error) {
+      if (!(error instanceof AccountTrouble)) throw error;
+      log.warn({ id: text.id, attempt: text.attempt, error: error.message }, "Twilio gave no status");
+      return error;
+    }
   };
-  await Promise.all(
-    due.map((text) =>
-      ask(text).catch((error) => {
-        // A refused login or a 429 ends the turn. A question that Twilio cannot answer must not delay the others.
-        if (!(error instanceof AccountTrouble) || error.reason.code !== "connection_failed") throw error;
-        log.warn({ id: text.id, attempt: text.attempt, error: error.message }, "Twilio gave no status");
-      }),
-    ),
-  );
+  const troubles = await Promise.all(due.map(ask));
+  await recordPolling(sql, accountId, troubles.includes(undefined) ? undefined : troubles[0]?.reason);
+  // A refused login or a 429 ends the turn. A question that Twilio cannot answer must not delay the others.
+  if (troubles.some((trouble) => trouble && trouble.reason.code !== "connection_failed")) return false;
   if (due.length < pollsAtOnce) return false;
   // Sending comes first. Meanwhile each turn still samples a few, which finds a fault of the account early.
   const next = await nextDue(sql, accountId);

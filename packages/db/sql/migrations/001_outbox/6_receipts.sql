@@ -48,6 +48,14 @@ create table rejected_callbacks (
   latest_at timestamptz not null
 );
 
+-- An account for which Twilio has answered none of the latest questions about its texts.
+create table failed_polls (
+  account_id integer primary key references accounts,
+  trouble jsonb not null,
+  since timestamptz not null default now(),
+  latest_at timestamptz not null default now()
+);
+
 -- Mails that may be reports about ours. A relay replaces each with its findings.
 create table mail_reports (
   id uuid primary key default gen_random_uuid(),
