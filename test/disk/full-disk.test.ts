@@ -125,6 +125,14 @@ test("a server that crashes for want of room for its WAL loses nothing that it a
   disk.free();
   await cluster.stop("immediate");
   await startCluster({ dir, port: cluster.port });
-  await stack.client(stack.operator).setPaused(false, {});
+  // The API answers 503 until it has reconnected.
+  await expect
+    .poll(() =>
+      stack
+        .client(stack.operator)
+        .setPaused(false, {})
+        .then(() => "resumed"),
+    )
+    .toBe("resumed");
   await agent.expectEachSentOnce(stack.smtp);
 });

@@ -4,19 +4,16 @@ import { setTimeout as delay } from "node:timers/promises";
 import { ClusterError } from "./cluster-error.ts";
 import { createCluster, superuser } from "./create.ts";
 import { hasErrorCode, readIfPresent } from "./files.ts";
-import { adoptOrLaunch, pollMs, settledServer } from "./launch.ts";
+import { adoptOrLaunch, pollMs } from "./launch.ts";
 import { type Layout, layoutInside } from "./layout.ts";
 import { rotateLog } from "./log.ts";
 import type { ClusterOptions, StopMode } from "./options.ts";
 import { liveServer } from "./pid-file.ts";
 import { loopback, rememberPort } from "./port.ts";
 
-export interface ClusterAddress {
+export interface Cluster {
   superuserUrl: string;
   port: number;
-}
-
-export interface Cluster extends ClusterAddress {
   /** The server was already running, and keeps the port and settings that it was started with. */
   adopted: boolean;
   /** Stops the server, adopted or not, and waits until it is gone. Safe to repeat. */
@@ -40,7 +37,8 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
   const exited = childExit ?? untilGone(layout, pid, () => delay(adoptedPollMs, undefined, { ref: false }));
   const rotating = setInterval(() => rotateLog(layout.log).catch(() => {}), rotateEveryMs).unref();
   return {
-    ...addressOf(password, port),
+    superuserUrl: `postgres://${superuser}:${encodeURIComponent(password)}@${loopback}:${port}/postgres`,
+    port,
     adopted: !childExit,
     exited: exited.finally(() => clearInterval(rotating)),
     async stop(mode = "fast"): Promise<void> {
@@ -48,13 +46,6 @@ export async function startCluster(options: ClusterOptions): Promise<Cluster> {
       await childExit;
     },
   };
-}
-
-/** The address of the folder's server if it is running. Starts nothing, but waits for a start that is under way. */
-export async function runningCluster(dir: string): Promise<ClusterAddress | undefined> {
-  const layout = layoutInside(dir);
-  const server = await settledServer(layout.data);
-  return server && addressOf(readPassword(layout), server.port);
 }
 
 /** Stops the folder's server if it is running, then deletes `dir` with everything in it. */
@@ -88,8 +79,4 @@ function readPassword(layout: Layout): string {
   throw new ClusterError(
     `The database password, ${layout.password}, is missing. Restore it from a backup, or delete ${layout.root} with all its data to start empty.`,
   );
-}
-
-function addressOf(password: string, port: number): ClusterAddress {
-  return { port, superuserUrl: `postgres://${superuser}:${encodeURIComponent(password)}@${loopback}:${port}/postgres` };
 }

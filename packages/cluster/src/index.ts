@@ -1,4 +1,4 @@
-export { type Cluster, type ClusterAddress, destroyCluster, runningCluster, startCluster } from "./cluster.ts";
+export { type Cluster, destroyCluster, startCluster } from "./cluster.ts";
 export { ClusterError } from "./cluster-error.ts";
 export type { ClusterOptions, StopMode } from "./options.ts";
 export { findProgram, findRedisServer } from "./programs/index.ts";

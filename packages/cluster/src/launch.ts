@@ -40,7 +40,7 @@ export function adoptOrLaunch(layout: Layout, options: ClusterOptions): Promise<
 }
 
 /** Waits out a start or a shutdown. There is no deadline, since crash recovery takes as long as the WAL is. */
-export async function settledServer(data: string): Promise<Server | undefined> {
+async function settledServer(data: string): Promise<Server | undefined> {
   for (;;) {
     const server = liveServer(data);
     if (!server || server.ready) return server;

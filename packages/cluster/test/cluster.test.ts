@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import postgres from "postgres";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
-import { type Cluster, type ClusterOptions, destroyCluster, runningCluster, startCluster } from "../src/index.ts";
+import { type Cluster, type ClusterOptions, destroyCluster, startCluster } from "../src/index.ts";
 import { type Layout, layoutInside } from "../src/layout.ts";
 import { liveServer } from "../src/pid-file.ts";
 
@@ -109,7 +109,7 @@ test.each(["fast", "immediate", "killed"] as const)("data and URL survive a stop
   if (mode === "killed") process.kill(serverPid(), "SIGKILL");
   else await first.stop(mode);
   await first.exited;
-  expect(await runningCluster(dir)).toBeUndefined();
+  expect(liveServer(layout.data)).toBeUndefined();
 
   const second = await start();
   await first.stop();
@@ -119,16 +119,16 @@ test.each(["fast", "immediate", "killed"] as const)("data and URL survive a stop
 });
 
 test("a running server is found, adopted and stopped by another caller", async () => {
-  expect(await runningCluster(dir)).toBeUndefined();
+  expect(liveServer(layout.data)).toBeUndefined();
   const owner = await start();
   const adopter = await start();
 
-  expect(await runningCluster(dir)).toEqual({ superuserUrl: owner.superuserUrl, port: owner.port });
+  expect(liveServer(layout.data)).toMatchObject({ port: owner.port });
   expect(adopter).toMatchObject({ adopted: true, superuserUrl: owner.superuserUrl });
 
   await adopter.stop();
   await Promise.all([owner.exited, adopter.exited]);
-  expect(await runningCluster(dir)).toBeUndefined();
+  expect(liveServer(layout.data)).toBeUndefined();
 });
 
 test("concurrent first starts share one server", async () => {
@@ -161,7 +161,7 @@ test("a stale pid file whose pid went to another program is neither adopted nor 
   onTestFinished(() => void bystander.kill());
   await writeFile(pidFile, stale.replace(/^\d+/, String(bystander.pid)));
 
-  expect(await runningCluster(dir)).toBeUndefined();
+  expect(liveServer(layout.data)).toBeUndefined();
   expect(await start()).toMatchObject({ adopted: false });
   expect(bystander.signalCode).toBeNull();
 });
@@ -171,7 +171,7 @@ test("a copy of a running cluster's folder does not pass for that cluster", asyn
   const copy = layoutInside(join(home, "copy"));
   await cp(join(layout.data, "postmaster.pid"), join(copy.data, "postmaster.pid"));
 
-  expect(await runningCluster(join(home, "copy"))).toBeUndefined();
+  expect(liveServer(copy.data)).toBeUndefined();
 });
 
 test("a taken port is replaced, unless it was asked for", async () => {
