@@ -153,6 +153,13 @@ test("a key that may send and not read fails a check at once, until Twilio answe
     .poll(() => stack.check("statuses:sms/default"))
     .toMatchObject({ status: "failing", quiet: false, title: expect.stringContaining("its login was refused") });
 
+  // Neither a list that answers nor another kind of failure ends it.
+  stack.twilio.script = ({ step }) => (step === "list" ? undefined : { kind: "server-error" });
+  await stack.send({ to: ben }, "unconfirmed");
+  const asked = async () => (await stack.sql`select min(checks) from outbox.follow_ups`)[0].min;
+  await expect.poll(asked).toBeGreaterThan(2);
+  expect(await stack.check("statuses:sms/default")).toMatchObject({ status: "failing" });
+
   stack.twilio.advance(stack.textTo(ana), delivered);
   stack.twilio.script = undefined;
   await stack.reaches(id, "delivered");
@@ -162,7 +169,7 @@ test("a key that may send and not read fails a check at once, until Twilio answe
 test("other trouble with statuses counts once it has lasted ten minutes, and until no text is left to ask about", async () => {
   const stack = await receiptStack();
   const { sql } = stack;
-  stack.twilio.script = ({ step }) => (step === "fetch" ? { kind: "server-error" } : undefined);
+  stack.twilio.script = ({ step }) => (step === "fetch" ? { kind: "garbage" } : undefined);
   await stack.send({ to: ana });
   await expect.poll(() => sql`select from outbox.failed_polls`).toHaveLength(1);
   await sql`update outbox.follow_ups set check_at = null`;

@@ -160,11 +160,12 @@ create function still_fails(polls failed_polls) returns boolean language sql sta
   select polls.latest_at > now() - interval '2 hours'
 $$;
 
--- `why` is null if Twilio answered.
+-- `why` is null if Twilio answered. Only that ends a refused login: a timeout says nothing about it.
 create function record_polling(account integer, why jsonb) returns void language sql security definer as $$
   delete from failed_polls where account_id = account and (why is null or not still_fails(failed_polls));
-  insert into failed_polls select account, why where why is not null
-  on conflict (account_id) do update set trouble = excluded.trouble, latest_at = now();
+  insert into failed_polls as p select account, why where why is not null
+  on conflict (account_id) do update set
+    trouble = case when p.trouble ->> 'code' = 'login_refused' then p.trouble else why end, latest_at = now();
 $$;
 
 call allow('api', 'store_callback');

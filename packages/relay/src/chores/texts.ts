@@ -29,7 +29,6 @@ export async function pollTexts(context: RelayContext, account: TwilioAccount, a
   const { sql, actor, settings, log } = context;
   const twilio = new TwilioReader(account, settings.timeoutMs);
   const due = await claimFollowUps(sql, accountId, pollsAtOnce, settings.pollMs);
-  if (due.length === 0) return false;
   const ask = async (text: FollowUp): Promise<AccountTrouble | undefined> => {
     try {
       if (text.providerId) {
@@ -43,7 +42,9 @@ export async function pollTexts(context: RelayContext, account: TwilioAccount, a
     }
   };
   const troubles = await Promise.all(due.map(ask));
-  await recordPolling(sql, accountId, troubles.includes(undefined) ? undefined : troubles[0]?.reason);
+  // Searches of the list do not count: their texts are unconfirmed, and have an alarm already.
+  const bySid = troubles.filter((_, index) => due[index]?.providerId);
+  if (bySid.length > 0) await recordPolling(sql, accountId, bySid.includes(undefined) ? undefined : bySid[0]?.reason);
   // A refused login or a 429 ends the turn. A question that Twilio cannot answer must not delay the others.
   if (troubles.some((trouble) => trouble && trouble.reason.code !== "connection_failed")) return false;
   if (due.length < pollsAtOnce) return false;

@@ -43,8 +43,10 @@ export class TwilioReader {
   }
 
   /** Nothing if Twilio does not know the SID, as after the text was deleted. */
-  fetch(sid: string): Promise<MessageResource | undefined> {
-    return this.#get(`/${sid}.json`, true);
+  async fetch(sid: string): Promise<MessageResource | undefined> {
+    const text = await this.#get<MessageResource>(`/${sid}.json`, true);
+    if (text && !isMessageSid(text.sid)) throw new AccountTrouble("connection_failed", "The answer is not Twilio's.");
+    return text;
   }
 
   /** One page, newest first. */
