@@ -41,13 +41,14 @@ const tables = [
   { title: "200,000 waiting", stored: 0, backlog: 200_000 },
 ];
 
-test.for(tables)("intake and drain: $title", { timeout: 1_800_000 }, async ({ title, stored, backlog }) => {
+/** An outbox of that size on a cluster of its own, with its API warmed up. */
+async function contender({ title, stored, backlog }) {
   const cluster = await durableCluster();
   const outbox = await benchOutbox(cluster);
   if (stored > 0) await fill(outbox.slowSql, await outbox.account({ name: "earlier" }), stored, "20 days");
-  let next = 2_000_000;
-  await outbox.enqueue(workloads.plain, backlog, next);
-  next += backlog;
+  const first = 2_000_000;
+  await outbox.enqueue(workloads.plain, backlog, first);
+  let next = first + backlog;
   const drafts = (count) =>
     Array.from({ length: count }, (_, index) => workloads[index % 2 ? "keyed" : "plain"](next++));
   const api = await outbox.start("api");
@@ -59,25 +60,42 @@ test.for(tables)("intake and drain: $title", { timeout: 1_800_000 }, async ({ ti
   await singly(2000);
 
   const samples = { singly: [], batched: [], drain: [], memory: [] };
+  return {
+    async runRound() {
+      await cluster.settle();
+      samples.singly.push(await singly(8000));
+      samples.batched.push(await batched(15));
+      await cluster.settle();
+      const sink = await startSink("email");
+      const relay = await outbox.start("relay", relaySettings("email", sink.port));
+      samples.drain.push(await sink.rate(20_000));
+      samples.memory.push(peakMemoryMb(relay.pid));
+      await relay.stop();
+      // Or autovacuum would tidy up in the next contender's time.
+      await outbox.slowSql`vacuum analyze outbox.messages, outbox.drafts, outbox.addressees, outbox.history`;
+      await cluster.settle();
+    },
+    async report() {
+      const [{ count }] =
+        await outbox.slowSql`select count(*)::integer from outbox.messages where account_id = ${outbox.accountId} and state <> 'blocked'`;
+      expect(count).toBe(next - first);
+      record({
+        table: title,
+        "drafts/s, singly": median(samples.singly),
+        "drafts/s, in batches": median(samples.batched),
+        "mails/s": median(samples.drain),
+        "relay's peak MB": median(samples.memory),
+      });
+    },
+  };
+}
+
+// The sizes take turns, since a shared machine's speed drifts by more than they differ.
+test("intake and drain, by the size of the tables", { timeout: 3_600_000 }, async () => {
+  const contenders = [];
+  for (const table of tables) contenders.push(await contender(table));
   for (let round = 0; round < rounds; round += 1) {
-    await cluster.settle();
-    samples.singly.push(await singly(8000));
-    samples.batched.push(await batched(15));
-    await cluster.settle();
-    const sink = await startSink("email");
-    const relay = await outbox.start("relay", relaySettings("email", sink.port));
-    samples.drain.push(await sink.rate(20_000));
-    samples.memory.push(peakMemoryMb(relay.pid));
-    await relay.stop();
+    for (const { runRound } of round % 2 === 0 ? contenders : contenders.toReversed()) await runRound();
   }
-  const [{ count }] =
-    await outbox.slowSql`select count(*)::integer from outbox.messages where account_id = ${outbox.accountId} and state <> 'blocked'`;
-  expect(count).toBe(next - 2_000_000);
-  record({
-    table: title,
-    "drafts/s, singly": median(samples.singly),
-    "drafts/s, in batches": median(samples.batched),
-    "mails/s": median(samples.drain),
-    "relay's peak MB": median(samples.memory),
-  });
+  for (const { report } of contenders) await report();
 });
