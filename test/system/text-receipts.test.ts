@@ -141,7 +141,7 @@ test("a list that Twilio cannot give does not end the turn of polling", async ()
   expect(log.warn).toHaveBeenCalledTimes(4);
 
   stack.twilio.script = () => ({ kind: "rate-limit" });
-  expect(await pollTexts(context, account, id)).toBe(false);
+  await expect(pollTexts(context, account, id)).rejects.toMatchObject({ reason: { code: "rate_limited" } });
 });
 
 test("a key that may send and not read fails a check at once, until Twilio answers again", async () => {

@@ -46,7 +46,8 @@ export async function pollTexts(context: RelayContext, account: TwilioAccount, a
   const bySid = troubles.filter((_, index) => due[index]?.providerId);
   if (bySid.length > 0) await recordPolling(sql, accountId, bySid.includes(undefined) ? undefined : bySid[0]?.reason);
   // A refused login or a 429 ends the turn. A question that Twilio cannot answer must not delay the others.
-  if (troubles.some((trouble) => trouble && trouble.reason.code !== "connection_failed")) return false;
+  const refusal = troubles.find((trouble) => trouble && trouble.reason.code !== "connection_failed");
+  if (refusal) throw refusal;
   if (due.length < pollsAtOnce) return false;
   // Sending comes first. Meanwhile each turn still samples a few, which finds a fault of the account early.
   const next = await nextDue(sql, accountId);

@@ -24,7 +24,7 @@ export function isMessageSid(sid: unknown): sid is string {
   return typeof sid === "string" && /^(SM|MM)[0-9a-f]{32}$/i.test(sid);
 }
 
-function basic({ login }: TwilioAccount): string {
+export function basic({ login }: TwilioAccount): string {
   return Buffer.from(`${login.user}:${login.password.reveal()}`).toString("base64");
 }
 

@@ -1,14 +1,14 @@
 import type { Socket } from "node:net";
 import { stringify } from "node:querystring";
+import type { TwilioAccount } from "@outbox/core/settings";
 import { buildConnector, Client, type Dispatcher } from "undici";
 import type { HandOff } from "../provider.ts";
+import { basic } from "./api.ts";
 
 /** What the SDK passes to its HTTP client. */
 interface SdkRequest {
   method: string;
   uri: string;
-  username: string;
-  password: string;
   headers: Record<string, string>;
   data?: Record<string, string | string[]>;
 }
@@ -31,12 +31,14 @@ export class GatedHttp {
   #handOff: HandOff = async () => false;
   #withdrawn = false;
   readonly #origin: string;
+  readonly #authorization: string;
   readonly #timeoutMs: number;
   #client?: Client;
   #socket?: Socket;
 
-  constructor(origin: string, timeoutMs: number) {
-    this.#origin = origin;
+  constructor(account: TwilioAccount, timeoutMs: number) {
+    this.#origin = account.origin;
+    this.#authorization = `Basic ${basic(account)}`;
     this.#timeoutMs = timeoutMs;
   }
 
@@ -46,7 +48,7 @@ export class GatedHttp {
     this.phase = this.#withdrawn ? "withheld" : "connecting";
   }
 
-  async request({ method, uri, username, password, headers, data }: SdkRequest): Promise<SdkResponse> {
+  async request({ method, uri, headers, data }: SdkRequest): Promise<SdkResponse> {
     if (this.#withdrawn) throw new Error("The request was withheld.");
     const client = this.#client ?? this.#open();
     const form = stringify(data);
@@ -62,7 +64,7 @@ export class GatedHttp {
         path: new URL(uri).pathname,
         headers: {
           ...headers,
-          authorization: `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}`,
+          authorization: this.#authorization,
           "content-length": String(form.length),
         },
         // undici's docs allow an async iterable here, though its types do not.

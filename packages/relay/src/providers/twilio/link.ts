@@ -16,9 +16,9 @@ export class TwilioLink implements Link {
   readonly #sanitise: (text: string) => string;
 
   constructor(account: TwilioAccount, timeoutMs: number) {
-    const { origin, accountSid, login, from } = account;
+    const { accountSid, login, from } = account;
     this.callbackBase = account.callbacks?.publicUrl;
-    this.#http = new GatedHttp(origin, timeoutMs);
+    this.#http = new GatedHttp(account, timeoutMs);
     // The SDK types this option as its own class, and calls only `request`.
     this.#client = twilio(login.user, login.password.reveal(), { accountSid, httpClient: this.#http as never });
     this.#sender = from.startsWith("MG") ? { messagingServiceSid: from } : { from };
