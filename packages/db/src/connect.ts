@@ -27,7 +27,7 @@ export function connect(
     prepare: direct,
     // PgBouncer takes the server away after one answer, and loses those of the queries that were sent behind it.
     ...(!direct && { max_pipeline: 1 }),
-    // The lookup holds one connection while it waits for another, which deadlocks a small pooler.
+    // Looking up types holds one connection while it waits for another, which deadlocks a small pooler.
     // Without it an array of one of our enums comes as a string, so cast those to `text[]`.
     fetch_types: false,
     connect_timeout: deadlineMs / 1000,
